@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(mlpfleet VERSION 0.1.0 LANGUAGES CXX
+project(mlpfleet VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Hand-written CPU and GPU kernels for fleets of small ReLU networks")
 
 option(MLPFLEET_BUILD_TOOL "Build the mlpfleet command" ${PROJECT_IS_TOP_LEVEL})
@@ -24,6 +24,10 @@ endif()
 add_library(mlpfleet)
 add_library(mlpfleet::mlpfleet ALIAS mlpfleet)
 mlpfleet_target(mlpfleet)
+# Whatever the build type. Unoptimised code calls inline functions such as std::isfinite, and the
+# linker may then choose a parent project's copy, compiled under its flags.
+target_compile_options(mlpfleet PRIVATE
+  $<$<COMPILE_LANGUAGE:CXX>:$<IF:$<BOOL:${MLPFLEET_SANITIZE}>,-O1,-O2>>)
 add_subdirectory(kernels)
 add_subdirectory(backends)
 add_subdirectory(nn)

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <string>
 
+#include "backends/jobs.hpp"
 #include "backends/require.hpp"
 
 namespace mlpfleet::backends {
@@ -91,18 +92,13 @@ void check_data(const Shape& shape, const DataView& data, const char* name) {
 void check_start(const Shape& shape, std::span<const float> parameters,
                  const TrainingSettings& settings) {
   check_network(shape, parameters);
-  require(first_not_finite(parameters) == parameters.size(), "an initial parameter is not finite");
+  require(all_finite(parameters), "an initial parameter is not finite");
   check(settings);
 }
 
-void check_batch_size(const Shape& shape, std::size_t batch_size) {
-  const std::size_t units =
-      std::accumulate(shape.widths.begin(), shape.widths.end(), std::size_t{});
-  require_between("the batch size times the sum of the widths", batch_size * units, 1,
-                  kMaxActivations);
-}
-
 }  // namespace
+
+bool all_finite(std::span<const float> values) { return first_not_finite(values) == values.size(); }
 
 void check_network(const Shape& shape, std::span<const float> parameters) {
   check(shape);
@@ -112,19 +108,19 @@ void check_network(const Shape& shape, std::span<const float> parameters) {
   }
 }
 
+void check_batch_size(const Shape& shape, std::size_t batch_size) {
+  const std::size_t units =
+      std::accumulate(shape.widths.begin(), shape.widths.end(), std::size_t{});
+  require_between("the batch size times the sum of the widths", batch_size * units, 1,
+                  kMaxActivations);
+}
+
 void check_labels(std::span<const std::int32_t> labels, int classes, const char* name) {
   const auto bad = std::find_if(labels.begin(), labels.end(),
                                 [=](std::int32_t label) { return label < 0 || label >= classes; });
   if (bad == labels.end()) return;
   throw InvalidInput(std::string(name) + " sample " + to_string(bad - labels.begin()) + ": label " +
                      to_string(*bad) + " is not a class from 0 to " + to_string(classes - 1));
-}
-
-void check_job(const Job& job) {
-  check_start(job.shape, job.parameters, job.settings);
-  check_data(job.shape, job.training, "training");
-  if (job.validation.size > 0) check_data(job.shape, job.validation, "validation");
-  check_batch_size(job.shape, std::min<std::size_t>(job.settings.batch_size, job.training.size));
 }
 
 void check_trainer(const Shape& shape, std::span<const float> parameters,
@@ -194,9 +190,16 @@ void check_operation(const AdamUpdate& operation) {
               operation.first_moment != nullptr && operation.second_moment != nullptr,
           "the weights, the gradient or a moment is null");
   const AdamStep& step = operation.step;
-  require(std::isfinite(step.step_size), "step_size must be finite");
+  require(std::isnormal(step.step_size), "step_size must be set, to a finite number other than 0");
   check(TrainingSettings{
       .l1 = step.l1, .beta1 = step.beta1, .beta2 = step.beta2, .epsilon = step.epsilon});
 }
 
 }  // namespace mlpfleet::backends
+
+void mlpfleet::check(const Job& job) {
+  backends::check_start(job.shape, job.parameters, job.settings);
+  backends::check_data(job.shape, job.training, "training");
+  if (job.validation.size > 0) backends::check_data(job.shape, job.validation, "validation");
+  backends::check_batch_size(job.shape, backends::largest_batch(job));
+}

@@ -3,7 +3,6 @@
 // Between a `Job` and the training loop, for every backend.
 
 #include <algorithm>
-#include <utility>
 #include <vector>
 
 #include "kernels/training_loop.hpp"
@@ -20,10 +19,9 @@ inline kernels::TrainingPlan plan_of(const Job& job) {
           job.seed};
 }
 
-inline FitResult result_of(const kernels::Progress& progress, std::vector<float> parameters,
-                           std::vector<EpochLoss> history) {
-  return {std::move(parameters), std::move(history),     progress.stop_reason,
-          progress.kept_epoch,   progress.training_loss, progress.validation_loss};
-}
+/// Values that are not finite depend on the hardware and on which terms were skipped, so this gives
+/// them one form.
+FitResult result_of(const kernels::Progress& progress, std::vector<float> parameters,
+                    std::vector<EpochLoss> history);
 
 }  // namespace mlpfleet::backends

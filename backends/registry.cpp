@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "backends/cpu/cpu_backend.hpp"
-#include "backends/host/threads.hpp"
+#include "backends/host/resources.hpp"
 #include "backends/require.hpp"
 #include "mlpfleet/backend.hpp"
 
@@ -101,14 +101,16 @@ std::unique_ptr<Backend> make_backend(std::string_view name, const BackendOption
   backends::require_between("the number of threads", resolved.threads, 1, backends::kMaxThreads);
 
   if (name == "auto" && !options.devices.empty()) name = "cuda";
+  const backends::InstructionSet& fastest = backends::fastest_instruction_set();
+  if (name == "cpu") return backends::make_cpu_backend(fastest, resolved);
   if (name == "auto") {
     const backends::Entry cuda = backends::cuda_entry();
     const BackendStatus status = cuda.status(resolved);
     if (status.usable) return cuda.make(resolved);
-    return backends::make_cpu_backend(backends::fastest_instruction_set(), resolved,
-                                      status.built ? "; no GPU, as " + status.detail : "");
+    const std::string reason = (status.built ? "" : "the cuda backend was ") + status.detail;
+    return backends::make_cpu_backend(fastest, resolved, reason);
   }
-  std::string known = "auto";
+  std::string known = "auto, cpu";
   for (const backends::Entry& entry : backends::entries()) {
     known += ", " + entry.name;
     if (entry.name != name) continue;

@@ -18,4 +18,14 @@ void require_between(const char* what, auto value, auto lowest, auto highest) {
   }
 }
 
+/// Runs `work` for one of several jobs or tasks, and puts "job 3: " before any refusal.
+auto naming_item(const char* kind, std::size_t index, std::size_t count, auto&& work) {
+  try {
+    return work();
+  } catch (const InvalidInput& error) {
+    if (count == 1) throw;
+    throw InvalidInput(kind + (" " + std::to_string(index)) + ": " + error.what());
+  }
+}
+
 }  // namespace mlpfleet::backends

@@ -5,7 +5,7 @@ endif()
 
 add_executable(benchmarks main.cpp networks.cpp operations.cpp peers.cpp)
 mlpfleet_target(benchmarks)
-set_target_properties(benchmarks PROPERTIES UNITY_BUILD ON)
+set_target_properties(benchmarks PROPERTIES UNITY_BUILD ${MLPFLEET_UNITY})
 target_compile_options(benchmarks PRIVATE -O1)
 target_link_libraries(benchmarks PRIVATE sim_bench benchmark::benchmark)
 

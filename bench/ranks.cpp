@@ -7,7 +7,7 @@
 
 #include "sim/cluster/ranks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <cstdlib>

@@ -63,7 +63,8 @@ install(DIRECTORY kernels/include/ backends/include/ nn/include/ TYPE INCLUDE)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/mlpfleet)
 install(EXPORT mlpfleet NAMESPACE mlpfleet:: FILE mlpfleet-targets.cmake DESTINATION ${package_dir})
 configure_file(cmake/mlpfleet-config.cmake.in mlpfleet-config.cmake @ONLY)
-write_basic_package_version_file(mlpfleet-config-version.cmake COMPATIBILITY SameMinorVersion)
+# Source that was written for an earlier release compiles with this one.
+write_basic_package_version_file(mlpfleet-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/mlpfleet-config.cmake
               ${PROJECT_BINARY_DIR}/mlpfleet-config-version.cmake DESTINATION ${package_dir})
 

@@ -1,3 +1,10 @@
+# Each folder compiles as one unit, which halves the time, unless -DCMAKE_UNITY_BUILD=OFF.
+if(DEFINED CMAKE_UNITY_BUILD AND NOT CMAKE_UNITY_BUILD)
+  set(MLPFLEET_UNITY OFF)
+else()
+  set(MLPFLEET_UNITY ON)
+endif()
+
 # The settings of every target of ours. All but the language level are private, so none reaches a
 # project that links mlpfleet.
 function(mlpfleet_target target)
@@ -5,17 +12,24 @@ function(mlpfleet_target target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
   set_target_properties(${target} PROPERTIES
     CXX_EXTENSIONS OFF
+    CXX_SCAN_FOR_MODULES OFF
     CXX_VISIBILITY_PRESET hidden
     VISIBILITY_INLINES_HIDDEN ON
     POSITION_INDEPENDENT_CODE ON
     COMPILE_WARNING_AS_ERROR ${MLPFLEET_WARNINGS_AS_ERRORS})
 
-  # Contraction is off because a multiply-add fused at the compiler's whim changes the bits.
-  set(options -ffp-contract=off -fno-math-errno
+  # These follow a parent project's flags, and so undo them. Fast math would change the bits and
+  # remove the checks for NaN, and so would a multiply-add that is fused at the compiler's whim.
+  set(exact_math -fno-fast-math -fno-unsafe-math-optimizations)
+  set(options ${exact_math} -ffp-contract=off -fno-math-errno
+      $<$<CXX_COMPILER_ID:GNU>:-fno-single-precision-constant>
+      $<$<CXX_COMPILER_ID:Clang>:-fno-trapping-math>
       -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
   if(MLPFLEET_SANITIZE)
     list(APPEND options -fsanitize=${MLPFLEET_SANITIZE} -fno-sanitize-recover=all)
     target_link_options(${target} PRIVATE -fsanitize=${MLPFLEET_SANITIZE})
   endif()
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${options}>")
+  # Linking with fast math, or with -Ofast as the last level, flushes denormals in the whole process.
+  target_link_options(${target} PRIVATE "$<HOST_LINK:${exact_math};-O2>")
 endfunction()

@@ -1,16 +1,12 @@
 target_include_directories(mlpfleet PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 
 # mlpfleet_instruction_set(NAME [flag...]) compiles the CPU kernels for one lane type. The flags go
-# on that file alone. It is always optimised, so that no inline function is left for the linker to
-# share with code that must run on any CPU.
+# on that file alone. The library is always optimised, so no inline function is left for the linker
+# to share with code that must run on any CPU.
 function(mlpfleet_instruction_set name)
-  set(level -O2)
-  if(MLPFLEET_SANITIZE)
-    set(level -O1)
-  endif()
   target_sources(mlpfleet PRIVATE cpu/${name}.cpp)
   set_source_files_properties(cpu/${name}.cpp TARGET_DIRECTORY mlpfleet
-                              PROPERTIES COMPILE_OPTIONS "${level};${ARGN}")
+                              PROPERTIES COMPILE_OPTIONS "${ARGN}")
 endfunction()
 
 mlpfleet_instruction_set(portable)

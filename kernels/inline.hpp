@@ -1,5 +1,9 @@
 #pragma once
 
+#if defined(__FAST_MATH__) || __FINITE_MATH_ONLY__
+#error "fast math would change the kernels' bits, and remove the checks for NaN"
+#endif
+
 // Arithmetic that is written once is compiled for several instruction sets and for the GPU. Forced
 // inlining keeps the linker from choosing one set's copy of a function for all of them.
 #ifdef __CUDACC__

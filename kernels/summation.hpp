@@ -11,6 +11,10 @@
 //   losses of batches    `CompensatedSum`, over an epoch's batches or a data set's blocks
 //   the penalty          per unit, |w| in the order of its inputs and then `add_bias_magnitude`;
 //                        then one running sum over all units, layer by layer
+//
+// Zero times infinity is no zero. So an activation, gradient or parameter that overflows in a step
+// always leaves a parameter that is not finite, and the training ends with that epoch, whichever
+// terms were left out.
 
 #include "kernels/inline.hpp"
 #include "kernels/lanes/lanes.hpp"

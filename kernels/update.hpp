@@ -92,7 +92,9 @@ MLPFLEET_INLINE V updated(V weight, V gradient, Moments<V>& moments, const Updat
   } else {
     weight = fnma(V(rule.step.step_size), gradient + l1_gradient(weight, rule.step.l1), weight);
   }
-  return rule.bound == kUnbounded ? weight : clamp_magnitude(weight, rule.bound);
+  if (rule.bound == kUnbounded) return weight;
+  // Zero times an infinite weight is a NaN, so the clamp cannot hide an overflow.
+  return fma(V(0.0F), weight, clamp_magnitude(weight, rule.bound));
 }
 
 // A weight that leaves a dead unit is *dormant*: its gradient is +-l1 alone, so its second moment

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
@@ -25,28 +26,44 @@ struct CloseFile {
 using File = std::unique_ptr<std::FILE, CloseFile>;
 
 /// Reads pipes too. A file that cannot be read, or is over `max_bytes`, throws `InvalidInput`.
-inline std::string read_file(const std::filesystem::path& path, std::size_t max_bytes) {
+inline std::string read_file(std::FILE* file, const std::string& name, std::size_t max_bytes) {
   const auto refuse = [&](const std::string& reason) {
-    throw InvalidInput("cannot read " + path.string() + ": " + reason);
+    throw InvalidInput("cannot read " + name + ": " + reason);
   };
   const auto check_size = [&](std::size_t size) {
     if (size > max_bytes) refuse("it is over the limit of " + std::to_string(max_bytes) + " bytes");
   };
-  const File file(std::fopen(path.c_str(), "rbe"));
   struct stat status = {};
-  if (!file || fstat(fileno(file.get()), &status) != 0) {
+  if (file == nullptr || fstat(fileno(file), &status) != 0) {
     refuse(std::generic_category().message(errno));
   }
   check_size(status.st_size);
   std::string bytes;
   bytes.reserve(status.st_size);
   char block[1 << 14];
-  while (const std::size_t count = std::fread(block, 1, sizeof block, file.get())) {
+  while (const std::size_t count = std::fread(block, 1, sizeof block, file)) {
     check_size(bytes.size() + count);
     bytes.append(block, count);
   }
-  if (std::ferror(file.get()) != 0) refuse(std::generic_category().message(errno));
+  if (std::ferror(file) != 0) refuse(std::generic_category().message(errno));
   return bytes;
+}
+
+inline std::string read_file(const std::filesystem::path& path, std::size_t max_bytes) {
+  return read_file(File(std::fopen(path.c_str(), "rbe")).get(), path.native(), max_bytes);
+}
+
+/// The first `bytes` of a file, or all that it has. Nothing if it is absent.
+inline std::string read_start(const std::filesystem::path& path, std::size_t bytes) {
+  const File file(std::fopen(path.c_str(), "rbe"));
+  if (!file && (errno == ENOENT || errno == ENOTDIR)) return "";
+  struct stat status = {};
+  if (!file || fstat(fileno(file.get()), &status) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot read " + path.string());
+  }
+  std::string start(std::min<std::size_t>(bytes, status.st_size), '\0');
+  start.resize(std::fread(start.data(), 1, start.size(), file.get()));
+  return start;
 }
 
 /// Afterwards the file holds all of `bytes`; after an error or a crash, it is as it was. It keeps
@@ -58,6 +75,10 @@ inline void replace_file(const std::filesystem::path& path, std::string_view byt
   const bool exists = stat(target.c_str(), &old) == 0;
   if (exists && !S_ISREG(old.st_mode)) {
     throw InvalidInput("cannot write " + path.string() + ": it is not an ordinary file");
+  }
+  // Renaming would succeed on a file that its owner has made read-only.
+  if (exists && access(target.c_str(), W_OK) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
   }
   const std::string draft = target.string() + "." + std::to_string(getpid()) + "-" +
                             std::to_string(files_written++) + ".tmp";

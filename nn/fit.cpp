@@ -2,22 +2,28 @@
 
 #include <utility>
 
+#include "backends/require.hpp"
 #include "nn/longest_first.hpp"
+#include "nn/verdict.hpp"
 
 namespace mlpfleet {
 namespace {
 
 class JobFleet final : public nn::LongestFirst {
  public:
-  JobFleet(const std::vector<double>& costs, std::vector<Job>& jobs,
+  JobFleet(const Backend& backend, const std::vector<double>& costs, std::vector<Job>& jobs,
            std::vector<FitResult>& results)
-      : LongestFirst(costs), jobs_(jobs), results_(results) {}
+      : LongestFirst(costs), backend_(backend), jobs_(jobs), results_(results) {}
 
-  void finish(const Job& job, FitResult result) override { results_[job.id] = std::move(result); }
+  void finish(const Job& job, FitResult result) override {
+    nn::judge(backend_, job, result);
+    results_[job.id] = std::move(result);
+  }
 
  private:
   Job make_job(std::size_t index) override { return std::move(jobs_[index]); }
 
+  const Backend& backend_;
   std::vector<Job>& jobs_;
   std::vector<FitResult>& results_;
 };
@@ -27,12 +33,11 @@ class JobFleet final : public nn::LongestFirst {
 std::vector<FitResult> fit(const Backend& backend, std::vector<Job> jobs, std::stop_token stop) {
   std::vector<double> costs;
   for (const Job& job : jobs) {
-    check(job.shape);
-    check(job.settings);
+    backends::naming_item("job", costs.size(), jobs.size(), [&] { check(job); });
     costs.push_back(estimated_cost(job.shape, job.training.size, job.settings));
   }
   std::vector<FitResult> results(jobs.size());
-  JobFleet fleet(costs, jobs, results);
+  JobFleet fleet(backend, costs, jobs, results);
   backend.fit(fleet, std::move(stop));
   return results;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <string>
 
 #include "nn/checks.hpp"
@@ -30,6 +31,15 @@ void unscale_rows(std::span<const float> block, std::size_t width, const Scaling
       }
       outputs[(first + row) * width + column] = output;
     }
+  }
+}
+
+/// Probabilities from fp32 sum to 1 within 1e-7 only, which a caller's own checks may refuse.
+void normalise_rows(std::span<double> rows, std::size_t width) {
+  for (std::size_t first = 0; first < rows.size(); first += width) {
+    const std::span row = rows.subspan(first, width);
+    const double sum = std::accumulate(row.begin(), row.end(), 0.0);
+    for (double& probability : row) probability /= sum;
   }
 }
 
@@ -62,6 +72,10 @@ void ModelPredictor::predict(Values inputs, Outputs outputs, Output kind,
     std::visit(
         [&](auto span) { unscale_rows(scaled_outputs_, width, output_scaling_, span, first); },
         outputs);
+    const auto* const doubles = std::get_if<std::span<double>>(&outputs);
+    if (doubles != nullptr && shape_.loss == Loss::cross_entropy && kind == Output::values) {
+      normalise_rows(doubles->subspan(first * width, count * width), width);
+    }
   }
 }
 

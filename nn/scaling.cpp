@@ -1,13 +1,65 @@
 #include "nn/scaling.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 #include <limits>
+#include <map>
 #include <string>
 
 #include "mlpfleet/error.hpp"
 
 namespace mlpfleet::nn {
+namespace {
+
+struct Extent {
+  double lowest = std::numeric_limits<double>::infinity();
+  double highest = -lowest;
+};
+
+/// One column of a matrix in rows.
+template <class Float>
+struct Column {
+  std::span<const Float> values;
+  std::size_t index;
+  std::size_t stride;
+
+  [[nodiscard]] bool all_of(const auto& holds) const {
+    for (std::size_t at = index; at < values.size(); at += stride) {
+      if (!holds(static_cast<double>(values[at]))) return false;
+    }
+    return true;
+  }
+};
+
+/// What is left of a difference that should be 0: tiny, and with only a few significant bits.
+/// Measurements in tiny units use all of theirs.
+bool is_residue(double value) {
+  return std::abs(value) < 1e-6 && (value == 0 || std::isnormal(static_cast<float>(value))) &&
+         (std::bit_cast<std::uint32_t>(static_cast<float>(value)) & 0xffffU) == 0;
+}
+
+/// Whether a column's values differ only as the results of one calculation do, such as the sums of
+/// shares that make up a whole.
+template <class Float>
+bool varies_by_rounding_alone(const Column<Float>& column, Extent extent) {
+  const double range = extent.highest - extent.lowest;
+  const double size = std::max(-extent.lowest, extent.highest);
+  if (range == 0 || column.all_of(is_residue)) return true;
+  // Counts and codes are exact, however large.
+  if (column.all_of([](double value) { return value == std::trunc(value); })) return false;
+  if (range <= 128 * std::numeric_limits<double>::epsilon() * size) return true;
+
+  // A calculation in fp32 leaves no detail between two of its numbers. Times in seconds have some.
+  std::map<float, double> seen;
+  return range <= 16 * std::numeric_limits<float>::epsilon() * size &&
+         column.all_of([&](double value) {
+           return seen.try_emplace(static_cast<float>(value), value).first->second == value;
+         });
+}
+
+}  // namespace
 
 std::size_t value_count(Values values) {
   return std::visit([](auto span) { return span.size(); }, values);
@@ -48,17 +100,30 @@ Scaling measure_columns(Values values, int columns) {
       }
     };
     const auto rows = static_cast<double>(span.size()) / columns;
+    std::vector<Extent> extents(columns);
     // Summing differences from the first row gives a constant column its exact mean.
-    for_each_value(
-        [&](int column, double value) { measured.mean[column] += value - span[column]; });
+    for_each_value([&](int column, double value) {
+      measured.mean[column] += value - span[column];
+      extents[column] = {std::min(extents[column].lowest, value),
+                         std::max(extents[column].highest, value)};
+    });
+    // The squares of tiny deviations would underflow. A power of two lifts them, exactly.
+    std::vector<double> lift(columns);
     for (int column = 0; column < columns; ++column) {
       measured.mean[column] = span[column] + measured.mean[column] / rows;
+      lift[column] = extents[column].highest - extents[column].lowest < 1e-100 ? 0x1p700 : 1;
     }
     for_each_value([&](int column, double value) {
-      const double deviation = value - measured.mean[column];
+      const double deviation = (value - measured.mean[column]) * lift[column];
       measured.scale[column] += deviation * deviation;
     });
-    for (double& squares : measured.scale) squares = std::sqrt(squares / rows);
+    for (std::size_t column = 0; column < extents.size(); ++column) {
+      const Column<typename decltype(span)::value_type> one{span, column, extents.size()};
+      double& scale = measured.scale[column];
+      scale = varies_by_rounding_alone(one, extents[column])
+                  ? 0
+                  : std::sqrt(scale / rows) / lift[column];
+    }
   };
   std::visit(measure, values);
   return measured;

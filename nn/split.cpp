@@ -1,47 +1,129 @@
 #include "nn/split.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
+#include <span>
 
 #include "kernels/random.hpp"
-#include "mlpfleet/train.hpp"
+#include "nn/scaling.hpp"
 
 namespace mlpfleet::nn {
+namespace {
 
-Split split_rows(std::size_t rows, std::span<const std::int32_t> labels, double fraction,
-                 std::uint64_t key) {
-  const auto class_of = [&](std::size_t row) { return labels.empty() ? 0 : labels[row]; };
-  const int classes = labels.empty() ? 1 : *std::max_element(labels.begin(), labels.end()) + 1;
-  std::vector<std::size_t> unseen(classes);
-  for (std::size_t row = 0; row < rows; ++row) ++unseen[class_of(row)];
+using RowNumbers = std::vector<std::uint32_t>;
+
+bool rows_are_equal(Values values, std::size_t columns, std::size_t one, std::size_t other) {
+  const auto equal = [&](auto span) {
+    return std::ranges::equal(span.subspan(one * columns, columns),
+                              span.subspan(other * columns, columns));
+  };
+  return std::visit(equal, values);
+}
+
+std::uint64_t hash_of_row(Values values, std::size_t columns, std::size_t row) {
+  const auto hash_of = [&](auto span) {
+    std::uint64_t hash = 0;
+    for (const double value : span.subspan(row * columns, columns)) {
+      hash = kernels::scramble(hash + 1) ^ std::bit_cast<std::uint64_t>(value + 0.0);  // No -0.
+    }
+    return kernels::scramble(hash);
+  };
+  return std::visit(hash_of, values);
+}
+
+/// For each row, the first with the same inputs.
+RowNumbers first_with_same_inputs(const Samples& samples, std::size_t rows) {
+  constexpr std::uint32_t kFree = UINT32_MAX;
+  RowNumbers slots(std::bit_ceil(2 * rows), kFree);
+  RowNumbers first(rows);
+  for (std::uint32_t row = 0; row < rows; ++row) {
+    std::size_t slot = hash_of_row(samples.inputs, samples.columns, row) % slots.size();
+    while (slots[slot] != kFree &&
+           !rows_are_equal(samples.inputs, samples.columns, slots[slot], row)) {
+      slot = (slot + 1) % slots.size();
+    }
+    if (slots[slot] == kFree) slots[slot] = row;
+    first[row] = slots[slot];
+  }
+  return first;
+}
+
+/// For each row, the row that it is a copy of, or itself.
+///
+/// Inputs that come with different targets were observed several times, as the doses of an
+/// experiment are. Such rows are no copies, even where two agree: keeping those together would
+/// leave the network only some of the outcomes.
+RowNumbers originals_of(const Samples& samples, std::size_t rows) {
+  RowNumbers originals = first_with_same_inputs(samples, rows);
+  std::vector<bool> targets_differ(rows);
+  for (std::uint32_t row = 0; row < rows; ++row) {
+    const std::uint32_t first = originals[row];
+    const bool same = samples.labels.empty()
+                          ? rows_are_equal(samples.targets, samples.outputs, first, row)
+                          : samples.labels[first] == samples.labels[row];
+    if (!same) targets_differ[first] = true;
+  }
+  for (std::uint32_t row = 0; row < rows; ++row) {
+    if (targets_differ[originals[row]]) originals[row] = row;
+  }
+  return originals;
+}
+
+/// Which of the `candidates` are held out, by row.
+std::vector<bool> draw_held_out(const RowNumbers& candidates, const Samples& samples,
+                                std::size_t rows, double fraction, std::uint64_t key) {
+  const auto class_of = [&](std::size_t row) {
+    return samples.labels.empty() ? 0 : samples.labels[row];
+  };
+  std::vector<std::size_t> unseen(samples.outputs);
+  for (const std::uint32_t row : candidates) ++unseen[class_of(row)];
 
   // What rounding takes from one class goes to the next, so that small classes share the load.
-  Split split;
-  std::vector<std::size_t> wanted(classes);
+  std::vector<std::size_t> wanted(unseen.size());
   double owed = 0.5;
-  for (int label = 0; label < classes; ++label) {
+  for (std::size_t label = 0; label < unseen.size(); ++label) {
     if (unseen[label] < 2) continue;
     owed += fraction * static_cast<double>(unseen[label]);
     wanted[label] = std::min(static_cast<std::size_t>(owed), unseen[label] - 1);
     owed -= static_cast<double>(wanted[label]);
-    split.validation_rows += wanted[label];
   }
-
-  split.rows.resize(rows);
-  if (split.validation_rows < kMinValidationRows) {
-    split.validation_rows = 0;
-    std::iota(split.rows.begin(), split.rows.end(), 0);
-    return split;
+  std::vector<bool> held_out(rows);
+  if (std::accumulate(wanted.begin(), wanted.end(), std::size_t{}) < kMinValidationRows) {
+    return held_out;
   }
   // Selection sampling: each row is held out with the chance that its class still needs.
-  std::size_t next_training = 0;
-  std::size_t next_validation = rows - split.validation_rows;
-  for (std::uint32_t row = 0; row < rows; ++row) {
+  for (const std::uint32_t row : candidates) {
     const int label = class_of(row);
-    const bool held_out = kernels::random_bits(key, row) % unseen[label]-- < wanted[label];
-    if (held_out) --wanted[label];
-    split.rows[held_out ? next_validation++ : next_training++] = row;
+    held_out[row] = kernels::random_bits(key, row) % unseen[label]-- < wanted[label];
+    if (held_out[row]) --wanted[label];
   }
+  return held_out;
+}
+
+}  // namespace
+
+Split split_rows(const Samples& samples, double fraction, std::uint64_t key) {
+  const std::size_t rows = value_count(samples.inputs) / samples.columns;
+  Split split{RowNumbers(rows)};
+  std::iota(split.rows.begin(), split.rows.end(), 0);
+  if (fraction == 0) return split;
+
+  const RowNumbers originals = originals_of(samples, rows);
+  RowNumbers copies(rows);
+  for (const std::uint32_t original : originals) ++copies[original];
+  // A row with more copies than the whole share is too large a part of the data to train without.
+  RowNumbers candidates;
+  for (std::uint32_t row = 0; row < rows; ++row) {
+    if (copies[row] > 0 && copies[row] <= fraction * static_cast<double>(rows)) {
+      candidates.push_back(row);
+    }
+  }
+  const std::vector<bool> held_out = draw_held_out(candidates, samples, rows, fraction, key);
+  const auto first_held_out =
+      std::stable_partition(split.rows.begin(), split.rows.end(),
+                            [&](std::uint32_t row) { return !held_out[originals[row]]; });
+  split.validation_rows = split.rows.end() - first_held_out;
   return split;
 }
 

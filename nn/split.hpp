@@ -2,8 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <vector>
+
+#include "mlpfleet/train.hpp"
 
 namespace mlpfleet::nn {
 
@@ -12,9 +13,9 @@ struct Split {
   std::size_t validation_rows = 0;
 };
 
-/// Holds out a random `fraction` of the rows, or none if that is under `kMinValidationRows`. Given
-/// labels, it holds out that fraction of each class, but never all of one.
-Split split_rows(std::size_t rows, std::span<const std::int32_t> labels, double fraction,
-                 std::uint64_t key);
+/// Holds out a random `fraction` of the different rows, or none if those are fewer than
+/// `kMinValidationRows`. Given labels, it holds out that fraction of each class, but never all of
+/// one. The copies of a row go wherever it goes.
+Split split_rows(const Samples& samples, double fraction, std::uint64_t key);
 
 }  // namespace mlpfleet::nn

@@ -8,12 +8,15 @@
 #include <string>
 #include <utility>
 
+#include "backends/checks.hpp"
 #include "backends/require.hpp"
 #include "kernels/random.hpp"
+#include "mlpfleet/failure.hpp"
 #include "nn/checks.hpp"
 #include "nn/longest_first.hpp"
 #include "nn/scaling.hpp"
 #include "nn/split.hpp"
+#include "nn/verdict.hpp"
 
 namespace mlpfleet {
 namespace {
@@ -62,37 +65,13 @@ void check_probabilities(Values targets, int classes) {
   std::visit(check_span, targets);
 }
 
-/// Returns the task's cost.
-double check_task(const TrainTask& task) {
-  const Samples& samples = task.samples;
-  const Shape shape = shape_of(task);
-  check(shape);
-  const std::size_t rows = nn::row_count("inputs", samples.inputs, samples.columns);
-  backends::require_between("the number of rows", rows, 1, kMaxSamples);
-  const TrainingSettings settings = settings_for(task.options, rows);
-  check(settings);
-  backends::require(task.options.validation_fraction >= 0 && task.options.validation_fraction < 1,
-                    "validation_fraction must be at least 0 and below 1");
-  backends::require(samples.labels.empty() != (nn::value_count(samples.targets) == 0),
-                    "give either labels or targets");
-  nn::check_values("inputs", samples.inputs, samples.columns);
-  if (samples.labels.empty()) {
-    nn::require_count("rows of targets", nn::row_count("targets", samples.targets, samples.outputs),
-                      rows);
-    nn::check_values("targets", samples.targets, samples.outputs);
-    if (samples.loss == Loss::cross_entropy) check_probabilities(samples.targets, samples.outputs);
-  } else {
-    backends::require(samples.loss == Loss::cross_entropy,
-                      "a regression takes targets, not labels");
-    backends::require(samples.labels.data() != nullptr, "labels is null");
-    nn::require_count("labels", samples.labels.size(), rows);
-    check_labels(samples.labels, samples.outputs);
-  }
-  return estimated_cost(shape, rows, settings);
+double cost_of(const TrainTask& task) {
+  const std::size_t rows = nn::value_count(task.samples.inputs) / task.samples.columns;
+  return estimated_cost(shape_of(task), rows, settings_for(task.options, rows));
 }
 
 /// A constant input teaches nothing, so its weights would stay random, and spoil the prediction for
-/// any other value. From 0 they never move.
+/// any other value. Weights that start at 0 get no gradient from it, and stay there.
 void silence_constant_inputs(const Scaling& measured, Network& network) {
   const std::size_t inputs = network.shape.inputs();
   for (std::size_t input = 0; input < inputs; ++input) {
@@ -103,13 +82,25 @@ void silence_constant_inputs(const Scaling& measured, Network& network) {
   }
 }
 
-Scaling without_zero_scales(Scaling measured) {
-  std::replace(measured.scale.begin(), measured.scale.end(), 0.0, 1.0);
+/// Likewise, an output whose weights are 0 predicts a constant response exactly, and stays so.
+void silence_constant_responses(const Scaling& measured, Network& network) {
+  const int last = network.shape.layers() - 1;
+  const std::size_t units = network.shape.widths[last];
+  float* const weights = &network.parameters[network.shape.weight_offset(last)];
+  for (std::size_t output = 0; output < measured.scale.size(); ++output) {
+    if (measured.scale[output] == 0) std::fill_n(weights + output * units, units, 0.0F);
+  }
+}
+
+Scaling with_constant_columns_scaled_by(double scale, Scaling measured) {
+  std::replace(measured.scale.begin(), measured.scale.end(), 0.0, scale);
   return measured;
 }
 
-std::vector<float> gather_scaled(Values values, std::size_t columns, const Scaling& scaling,
+/// A column that varies by rounding alone becomes exactly 0.
+std::vector<float> gather_scaled(Values values, std::size_t columns, const Scaling& measured,
                                  const nn::Split& split) {
+  const Scaling scaling = with_constant_columns_scaled_by(kUnbounded, measured);
   std::vector<float> gathered(split.rows.size() * columns);
   for (std::size_t at = 0; at < split.rows.size(); ++at) {
     nn::scale_rows(values, split.rows[at] * columns, scaling, {&gathered[at * columns], columns});
@@ -131,10 +122,11 @@ struct PreparedRows {
   std::vector<std::int32_t> labels;
   std::vector<float> targets;
 
-  PreparedRows(const Samples& samples, const Model& model, const nn::Split& split)
-      : inputs(gather_scaled(samples.inputs, samples.columns, model.input_scaling, split)) {
+  PreparedRows(const Samples& samples, const Scaling& of_inputs, const Scaling& of_targets,
+               const nn::Split& split)
+      : inputs(gather_scaled(samples.inputs, samples.columns, of_inputs, split)) {
     if (samples.labels.empty()) {
-      targets = gather_scaled(samples.targets, samples.outputs, model.output_scaling, split);
+      targets = gather_scaled(samples.targets, samples.outputs, of_targets, split);
       if (samples.loss == Loss::cross_entropy) rescale_to_sums_of_one(targets, samples.outputs);
     } else {
       for (const std::uint32_t row : split.rows) labels.push_back(samples.labels[row]);
@@ -151,11 +143,17 @@ struct PreparedRows {
 /// Prepares a task's data only when its turn comes, so that a large fleet holds few copies.
 class TaskFleet final : public nn::LongestFirst {
  public:
-  TaskFleet(const std::vector<double>& costs, std::span<const TrainTask> tasks,
-            std::vector<TrainResult>& results, const TrainProgress& on_progress)
-      : LongestFirst(costs), tasks_(tasks), results_(results), on_progress_(on_progress) {}
+  TaskFleet(const Backend& backend, const std::vector<double>& costs,
+            std::span<const TrainTask> tasks, std::vector<TrainResult>& results,
+            const TrainProgress& on_progress)
+      : LongestFirst(costs),
+        backend_(backend),
+        tasks_(tasks),
+        results_(results),
+        on_progress_(on_progress) {}
 
   void finish(const Job& job, FitResult fit) override {
+    nn::judge(backend_, job, fit);
     results_[job.id].model.network = {job.shape, std::exchange(fit.parameters, {})};
     results_[job.id].fit = std::move(fit);
   }
@@ -171,23 +169,24 @@ class TaskFleet final : public nn::LongestFirst {
     const auto key = [&](Stream stream) { return kernels::random_bits(options.seed, stream); };
     Network network = initialise(shape_of(tasks_[index]), key(kWeightStream));
 
-    Model& model = results_[index].model;
+    Scaling of_inputs;
+    Scaling of_targets;
     if (options.standardise) {
-      const Scaling measured = nn::measure_columns(samples.inputs, samples.columns);
-      silence_constant_inputs(measured, network);
-      model.input_scaling = without_zero_scales(measured);
+      of_inputs = nn::measure_columns(samples.inputs, samples.columns);
+      silence_constant_inputs(of_inputs, network);
       if (samples.loss == Loss::squared) {
-        model.output_scaling =
-            without_zero_scales(nn::measure_columns(samples.targets, samples.outputs));
+        of_targets = nn::measure_columns(samples.targets, samples.outputs);
+        silence_constant_responses(of_targets, network);
       }
     }
+    results_[index].model.input_scaling = with_constant_columns_scaled_by(1, of_inputs);
+    results_[index].model.output_scaling = with_constant_columns_scaled_by(1, of_targets);
 
-    const std::size_t rows = nn::value_count(samples.inputs) / samples.columns;
-    const nn::Split split =
-        nn::split_rows(rows, samples.labels, options.validation_fraction, key(kSplitStream));
+    const nn::Split split = nn::split_rows(samples, options.validation_fraction, key(kSplitStream));
+    const std::size_t rows = split.rows.size();
     results_[index].validation_rows = split.validation_rows;
     const std::size_t training_rows = rows - split.validation_rows;
-    const auto data = std::make_shared<PreparedRows>(samples, model, split);
+    const auto data = std::make_shared<PreparedRows>(samples, of_inputs, of_targets, split);
     return {.shape = network.shape,
             .parameters = std::move(network.parameters),
             .training = data->view(network.shape, 0, training_rows),
@@ -197,6 +196,7 @@ class TaskFleet final : public nn::LongestFirst {
             .data_owner = data};
   }
 
+  const Backend& backend_;
   std::span<const TrainTask> tasks_;
   std::vector<TrainResult>& results_;
   const TrainProgress& on_progress_;
@@ -212,20 +212,44 @@ bool are_probabilities(Values row) {
   return std::visit(holds, row);
 }
 
+void check(const TrainTask& task) {
+  const Samples& samples = task.samples;
+  const Shape shape = shape_of(task);
+  check(shape);
+  const std::size_t rows = nn::row_count("inputs", samples.inputs, samples.columns);
+  backends::require_between("the number of rows", rows, 1, kMaxSamples);
+  const TrainingSettings settings = settings_for(task.options, rows);
+  check(settings);
+  backends::check_batch_size(shape, settings.batch_size);
+  backends::require(task.options.validation_fraction >= 0 && task.options.validation_fraction < 1,
+                    "validation_fraction must be at least 0 and below 1");
+  backends::require(samples.labels.empty() != (nn::value_count(samples.targets) == 0),
+                    "give either labels or targets");
+  nn::check_values("inputs", samples.inputs, samples.columns);
+  if (samples.labels.empty()) {
+    nn::require_count("rows of targets", nn::row_count("targets", samples.targets, samples.outputs),
+                      rows);
+    nn::check_values("targets", samples.targets, samples.outputs);
+    if (samples.loss == Loss::cross_entropy) check_probabilities(samples.targets, samples.outputs);
+  } else {
+    backends::require(samples.loss == Loss::cross_entropy,
+                      "a regression takes targets, not labels");
+    backends::require(samples.labels.data() != nullptr, "labels is null");
+    nn::require_count("labels", samples.labels.size(), rows);
+    check_labels(samples.labels, samples.outputs);
+  }
+}
+
 std::vector<TrainResult> train(const Backend& backend, std::span<const TrainTask> tasks,
                                std::stop_token stop, const TrainProgress& progress) {
   std::vector<TrainResult> results(tasks.size());
   std::vector<double> costs;
   for (const TrainTask& task : tasks) {
     if (stop.stop_requested()) return results;
-    try {
-      costs.push_back(check_task(task));
-    } catch (const InvalidInput& error) {
-      if (tasks.size() == 1) throw;
-      throw InvalidInput("task " + std::to_string(costs.size()) + ": " + error.what());
-    }
+    backends::naming_item("task", costs.size(), tasks.size(), [&] { check(task); });
+    costs.push_back(cost_of(task));
   }
-  TaskFleet fleet(costs, tasks, results, progress);
+  TaskFleet fleet(backend, costs, tasks, results, progress);
   backend.fit(fleet, std::move(stop));
   return results;
 }
@@ -235,7 +259,7 @@ TrainResult train(const Backend& backend, const Samples& samples, const TrainOpt
   const TrainTask task{samples, options};
   TrainResult result = std::move(train(backend, {&task, 1}, std::move(stop), progress).front());
   if (result.fit.stop_reason == StopReason::diverged) {
-    throw std::runtime_error("the network diverged; lower the learning rate");
+    throw std::runtime_error("the network " + describe_divergence(result.fit));
   }
   return result;
 }

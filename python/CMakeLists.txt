@@ -15,13 +15,13 @@ endforeach()
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE
                     src/module.cpp src/scenarios.cpp src/training.cpp)
 mlpfleet_target(_core)
-set_target_properties(_core PROPERTIES UNITY_BUILD ON LIBRARY_OUTPUT_DIRECTORY ${package})
+set_target_properties(_core PROPERTIES UNITY_BUILD ${MLPFLEET_UNITY} LIBRARY_OUTPUT_DIRECTORY ${package})
 # The bindings only pass pointers on, and optimising them would double their compile time.
 target_compile_options(_core PRIVATE -O0)
 target_link_libraries(_core PRIVATE mlpfleet::model_files sim_design sim_statistics)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
 set_target_properties(nanobind-static PROPERTIES
-  EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD ${MLPFLEET_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(nanobind-static PRIVATE -O1)
 
 nanobind_add_stub(mlpfleet_python MODULE _core DEPENDS _core

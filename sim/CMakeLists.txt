@@ -7,7 +7,7 @@ function(mlpfleet_sim_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_library(sim_${name} STATIC ${arg_SOURCES})
   mlpfleet_target(sim_${name})
-  set_target_properties(sim_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  set_target_properties(sim_${name} PROPERTIES UNITY_BUILD ${MLPFLEET_UNITY} UNITY_BUILD_BATCH_SIZE 0)
   target_link_libraries(sim_${name} PUBLIC mlpfleet fmt::fmt Threads::Threads ${arg_LIBRARIES})
 endfunction()
 

@@ -4,6 +4,7 @@
 #include "backends/cpu/cpu_network.hpp"
 #include "backends/host/flush_denormals.hpp"
 #include "backends/host/host_backend.hpp"
+#include "backends/host/resources.hpp"
 
 namespace mlpfleet::backends {
 namespace {
@@ -44,15 +45,20 @@ class CpuOperations final : public Operations {
 
 class CpuBackend final : public HostBackend {
  public:
-  CpuBackend(const InstructionSet& set, const BackendOptions& options, std::string remark)
+  CpuBackend(const InstructionSet& set, const BackendOptions& options, std::string why_no_gpu)
       : HostBackend(*set.kernels, options.threads),
         set_(set),
         options_(options),
-        remark_(std::move(remark)),
+        why_no_gpu_(std::move(why_no_gpu)),
         operations_(*set.kernels) {}
 
   [[nodiscard]] std::string name() const override { return set_.name; }
-  [[nodiscard]] std::string description() const override { return processor_name() + remark_; }
+  [[nodiscard]] std::string description() const override {
+    return processor_name() + (why_no_gpu_.empty() ? "" : "; no GPU, as " + why_no_gpu_);
+  }
+  [[nodiscard]] std::string why_no_gpu() const override {
+    return !why_no_gpu_.empty() && has_gpu_driver() ? why_no_gpu_ : "";
+  }
   [[nodiscard]] const Operations& operations() const override { return operations_; }
 
  private:
@@ -63,15 +69,15 @@ class CpuBackend final : public HostBackend {
 
   InstructionSet set_;
   BackendOptions options_;
-  std::string remark_;
+  std::string why_no_gpu_;
   CpuOperations operations_;
 };
 
 }  // namespace
 
 std::unique_ptr<Backend> make_cpu_backend(const InstructionSet& set, const BackendOptions& options,
-                                          const std::string& remark) {
-  return std::make_unique<CpuBackend>(set, options, remark);
+                                          const std::string& why_no_gpu) {
+  return std::make_unique<CpuBackend>(set, options, why_no_gpu);
 }
 
 }  // namespace mlpfleet::backends

@@ -8,8 +8,8 @@
 
 namespace mlpfleet::backends {
 
-/// `options.threads` must be at least 1. A `remark` ends its description.
+/// `options.threads` must be at least 1. `why_no_gpu` is for a backend that "auto" chose.
 std::unique_ptr<Backend> make_cpu_backend(const InstructionSet& set, const BackendOptions& options,
-                                          const std::string& remark = "");
+                                          const std::string& why_no_gpu = "");
 
 }  // namespace mlpfleet::backends

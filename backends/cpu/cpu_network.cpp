@@ -4,6 +4,7 @@
 #include <numeric>
 #include <vector>
 
+#include "backends/checks.hpp"
 #include "backends/host/arena.hpp"
 #include "backends/host/thread_team.hpp"
 #include "kernels/summation.hpp"
@@ -29,7 +30,8 @@ class CpuNetwork final : public HostNetwork {
         model_{shape_.layers(),
                arena_.make<Layer>(shape_.layers()),
                {shape_.outputs(), shape_.loss, shape_.output_bound},
-               options.skip_dead_units} {
+               // A term with a weight that is not finite is no zero, and cannot be left out.
+               options.skip_dead_units && all_finite(request.parameters)} {
     lay_out_parameters(request.batch_size > 0);
     for_each_parameter(parameters_.weights,
                        [&](float& ours, std::size_t plain) { ours = request.parameters[plain]; });

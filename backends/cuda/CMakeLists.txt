@@ -24,7 +24,7 @@ endif()
 target_sources(mlpfleet PRIVATE ${sources} ${kernels})
 set_source_files_properties(${sources} TARGET_DIRECTORY mlpfleet PROPERTIES UNITY_GROUP cuda)
 set_target_properties(mlpfleet PROPERTIES
-  UNITY_BUILD ON UNITY_BUILD_MODE GROUP CUDA_VISIBILITY_PRESET hidden CUDA_RUNTIME_LIBRARY None)
+  UNITY_BUILD ${MLPFLEET_UNITY} UNITY_BUILD_MODE GROUP CUDA_VISIBILITY_PRESET hidden CUDA_RUNTIME_LIBRARY None)
 target_compile_options(mlpfleet PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${MLPFLEET_CUDA_FLAGS}>")
 
 # The static runtime looks for the driver only when it is first used.

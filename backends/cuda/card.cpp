@@ -1,6 +1,7 @@
 #include "backends/cuda/card.hpp"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <cstdint>
 #include <exception>
@@ -29,11 +30,20 @@ bool thread_has_context() {
 
 }  // namespace
 
+void require_first_process() {
+  static const pid_t first = getpid();
+  if (getpid() == first) return;
+  throw std::runtime_error(
+      "CUDA does not survive fork, and this process's parent has used it; start workers with "
+      "spawn, or give them the cpu backend");
+}
+
 int card_count() {
   int driver = 0;
   if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
     throw std::runtime_error("no NVIDIA driver is installed");
   }
+  require_first_process();
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaErrorInsufficientDriver) {
@@ -123,6 +133,7 @@ void Stream::replay(const Graph& graph) const {
 Card::Card(int index) : index_(index), title_("CUDA device " + std::to_string(index)) {
   check(cudaGetDeviceProperties(&properties_, index), "be queried");
   title_ += " (" + std::string(properties_.name) + ")";
+  if (properties_.major < 7) fail("is too old: the kernels need compute capability 7.0");
   const CurrentCard current(index);
   check(cudaSetDevice(index), "be opened");
 

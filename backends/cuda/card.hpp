@@ -16,6 +16,9 @@
 
 namespace mlpfleet::backends::gpu {
 
+/// Throws in a process that was forked from one that had called this.
+void require_first_process();
+
 /// Throws, with the reason, if there is no driver or no card.
 int card_count();
 
@@ -52,10 +55,17 @@ class Stream {
   void launch(const Arguments& arguments, dim3 grid,
               int shared_bytes = Arguments::kSharedBytes) const;
 
-  /// Host memory is pageable, so `from` is free again when this returns.
+  /// CUDA may read `from` at any time until the stream is waited for, even from pageable memory. It
+  /// must live, unchanged, until then.
+  template <class T>
+  void start_upload(T* to, const T* from, std::size_t count = 1) const {
+    transfer(to, from, count * sizeof(T), cudaMemcpyHostToDevice);
+  }
+  /// Waits for the stream.
   template <class T>
   void upload(T* to, const T* from, std::size_t count = 1) const {
-    transfer(to, from, count * sizeof(T), cudaMemcpyHostToDevice);
+    start_upload(to, from, count);
+    wait();
   }
   /// Waits for the stream.
   template <class T>

@@ -106,7 +106,10 @@ class CudaBackend final : public Backend {
     return sum;
   }
 
-  void fit(Fleet& fleet, std::stop_token stop) const override { fit_on_cards(setup_, fleet, stop); }
+  void fit(Fleet& fleet, std::stop_token stop) const override {
+    require_first_process();
+    fit_on_cards(setup_, fleet, stop);
+  }
 
   [[nodiscard]] std::unique_ptr<Predictor> predictor(
       const Shape& shape, std::span<const float> parameters) const override {

@@ -2,8 +2,6 @@
 // The backend's other threads pull jobs from the fleet, copy them to a card, and hand results back,
 // so making data and scoring overlap with training.
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
@@ -13,10 +11,10 @@
 #include <string>
 #include <utility>
 
-#include "backends/checks.hpp"
 #include "backends/cuda/fleet_queue.hpp"
 #include "backends/cuda/lockstep.hpp"
 #include "backends/cuda/setup.hpp"
+#include "backends/host/resources.hpp"
 #include "backends/host/threads.hpp"
 
 namespace mlpfleet::backends::gpu {
@@ -120,7 +118,7 @@ class Dispatcher {
     unlocked(lock, [&] {
       job = fleet_.next();
       if (!job) return;
-      check_job(*job);
+      check(*job);
       for (const auto& card : setup_.cards) {
         suits_fleet &= suits_fleet_kernel(*job, fleet_size_, *card, setup_.tuning);
       }
@@ -243,8 +241,7 @@ class Dispatcher {
   const std::size_t fleet_size_ = fleet_.size();
   int most_held_ = 0;
   /// A job keeps its data on the host too, until it has finished.
-  const std::size_t most_held_bytes_ =
-      static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 4;
+  const std::size_t most_held_bytes_ = usable_memory() / 4;
 
   std::mutex mutex_;
   std::condition_variable_any changed_;

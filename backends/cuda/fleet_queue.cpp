@@ -107,8 +107,7 @@ ResidentJob::ResidentJob(const Card& card, Job job, const BackendOptions& option
   description_ = lay_out(arena_, job_);
   description_.skip_dead_units = options.skip_dead_units;
   description_.defer_dormant_weights = options.defer_dormant_weights;
-  on_device_ = arena_.copy_of(&description_, 1);
-  card.transfers().wait();
+  on_device_ = arena_.copy_of(&description_, 1);  // Its wait readies the other arrays too.
 }
 
 std::size_t ResidentJob::bytes_for(const Job& job) {
@@ -162,7 +161,7 @@ FleetQueue::Jobs FleetQueue::advance(bool more_will_come,
   for (const auto& job : jobs_) tickets.push_back({job->on_device_, job->epochs_, 0});
   const int count = static_cast<int>(tickets.size());
   const int none = 0;
-  stream_.upload(tickets_, tickets.data(), count);
+  stream_.start_upload(tickets_, tickets.data(), count);
   stream_.upload(taken_, &none);
 
   // Blocks that had to wait for a multiprocessor would each add a launch's length.

@@ -117,8 +117,8 @@ void Group::begin_pass(std::span<MemberPass> passes, bool is_step) {
     passes[member].loss_sums =
         memory_.loss_sums + (unread_.size() * size_.members + member) * memory_.loss_blocks;
   }
-  stream_.upload(memory_.passes, passes.data(), members);
-  unread_.push_back({members, divide_up(count, kSumBlock), is_step});
+  unread_.push_back({{passes.begin(), passes.end()}, divide_up(count, kSumBlock), is_step});
+  stream_.start_upload(memory_.passes, unread_.back().members.data(), members);
   unread_flops_ += 6.0 * static_cast<double>(parameter_count_) * count * members;
 }
 
@@ -127,7 +127,7 @@ void Group::read_losses() {
   const std::vector<float> all = stream_.downloaded(memory_.loss_sums, unread_.size() * per_pass);
   for (std::size_t index = 0; index < unread_.size(); ++index) {
     const Unread& pass = unread_[index];
-    for (std::ptrdiff_t member = 0; member < pass.members; ++member) {
+    for (std::ptrdiff_t member = 0; member < std::ssize(pass.members); ++member) {
       const std::span blocks(&all[index * per_pass + member * memory_.loss_blocks], pass.blocks);
       if (pass.is_step) {
         sums_[member].add(std::accumulate(blocks.begin(), blocks.end(), 0.0F));

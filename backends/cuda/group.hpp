@@ -73,7 +73,7 @@ class Group {
 
   /// A pass whose losses the host has not yet seen.
   struct Unread {
-    int members;
+    std::vector<MemberPass> members;  ///< Held here for as long as their upload may last.
     int blocks;
     bool is_step;
   };
@@ -92,12 +92,12 @@ class Group {
   kernels::Head head_;
   DeviceArena arena_;
   Memory memory_;
-  Stream stream_;  // After the arena, so that work ends before its memory goes.
+  std::vector<Unread> unread_;
+  Stream stream_;  // After those, so that work ends before its memory goes.
   std::unique_ptr<Products> products_;
 
   Stream::Graph graph_;  ///< Of a full step.
   int graph_members_ = 0;
-  std::vector<Unread> unread_;
   double unread_flops_ = 0;
   std::vector<kernels::CompensatedSum> sums_;
 };

@@ -26,7 +26,6 @@ class DeviceTrainer final : public Trainer {
     outputs_ = arena_.make<float>(samples * shape.outputs());
     card_->transfers().wait();
     group_.load(0, parameters);
-    group_.stream().wait();  // The caller's memory may be pinned, and is then read later.
   }
 
   void predict(std::span<const float> inputs, std::span<float> outputs, Output kind) override {
@@ -35,7 +34,7 @@ class DeviceTrainer final : public Trainer {
     const Stream& stream = group_.stream();
     for (std::size_t first = 0; first < samples; first += group_.chunk()) {
       const std::size_t count = std::min<std::size_t>(group_.chunk(), samples - first);
-      stream.upload(inputs_, &inputs[first * shape_.inputs()], count * shape_.inputs());
+      stream.start_upload(inputs_, &inputs[first * shape_.inputs()], count * shape_.inputs());
       group_.predict({count, inputs_}, kind == Output::log_probabilities, outputs_);
       stream.download(&outputs[first * shape_.outputs()], outputs_, count * shape_.outputs());
     }
@@ -49,12 +48,12 @@ class DeviceTrainer final : public Trainer {
     MemberPass pass{
         {batch.size, inputs_},
         {{0, static_cast<int>(batch.size)}, clock_.tick(settings_, settings_.learning_rate)}};
-    stream.upload(inputs_, batch.inputs, batch.size * shape_.inputs());
+    stream.start_upload(inputs_, batch.inputs, batch.size * shape_.inputs());
     if (batch.labels != nullptr) {
-      stream.upload(labels_, batch.labels, batch.size);
+      stream.start_upload(labels_, batch.labels, batch.size);
       pass.data.labels = labels_;
     } else {
-      stream.upload(outputs_, batch.targets, batch.size * shape_.outputs());
+      stream.start_upload(outputs_, batch.targets, batch.size * shape_.outputs());
       pass.data.targets = outputs_;
     }
     group_.step({&pass, 1});
@@ -85,6 +84,7 @@ class DeviceTrainer final : public Trainer {
 std::unique_ptr<Trainer> make_device_trainer(const Setup& setup, const Shape& shape,
                                              std::span<const float> parameters,
                                              const TrainingSettings& settings) {
+  require_first_process();
   const CurrentCard current(setup.cards.front()->index());
   return std::make_unique<DeviceTrainer>(setup, shape, parameters, settings);
 }

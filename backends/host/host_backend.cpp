@@ -127,7 +127,7 @@ void HostBackend::fit(Fleet& fleet, std::stop_token stop) const {
     while (!ending.stop_requested()) {
       const std::optional<Job> job = fleet.next();
       if (!job) return;
-      check_job(*job);
+      check(*job);
       const NetworkRequest request{job->shape, job->parameters, largest_batch(*job),
                                    threads_ / workers};
       if (auto result = run_job(*job, make_network(request), fleet, ending)) {

@@ -1,17 +1,9 @@
 #pragma once
 
-#include <filesystem>
 #include <functional>
-#include <optional>
 #include <stop_token>
 
 namespace mlpfleet::backends {
-
-inline constexpr int kMaxThreads = 4096;
-
-/// The cores that control groups (version 1 or 2) grant this process, rounded up; nothing if they
-/// set no limit. `root` is the file system's root.
-std::optional<int> cpu_quota(const std::filesystem::path& root = "/");
 
 /// Runs `work` on `count` threads, this one among them. The token tells them all to stop once
 /// `stop` does or one has thrown; the first exception is rethrown after all have ended.

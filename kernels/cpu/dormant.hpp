@@ -34,8 +34,11 @@ MLPFLEET_INLINE bool have_settled(ParameterRows at, int count, const AdamStep& s
 template <Lanes V, int Vectors, bool Settled>
 [[gnu::noinline]] bool advance_nonzero(ParameterRows at, const Backlog& backlog, int from_step) {
   AdamStep step = backlog.rule.step;
+  // Positive unless the weight and its momentum are both 0. A NaN must count, or it would be
+  // erased.
   const auto moves = [&](int offset) {
-    return abs(V::load(at.weights + offset)) + abs(V::load(at.first_moment + offset));
+    const V size = abs(V::load(at.weights + offset)) + abs(V::load(at.first_moment + offset));
+    return min(size, V(1.0F));
   };
   V weights[Vectors];
   V firsts[Vectors];

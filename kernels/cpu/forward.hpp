@@ -195,6 +195,9 @@ void forward_layer(const Model& model, int index, const Pass& pass, const Team& 
       outputs.live[live] = unit;
       live += outputs.highest[unit] == 0 ? 0 : 1;
     }
+    // An infinite input times a zero gradient is a NaN, and ends the training. One unit stays
+    // listed, so that a wholly dead layer does not hide that.
+    live = larger(live, smaller(outputs.live_count, 1));
     outputs.live[live] = layer.outputs;
     outputs.live_count = live;
   }

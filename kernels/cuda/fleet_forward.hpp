@@ -35,7 +35,8 @@ MLPFLEET_DEVICE void measure_inputs(const RowStack<OnChip>& stack, int samples) 
   }
 }
 
-/// Drops the units that came out as 0 on the whole batch, with their peaks. Returns those left.
+/// Drops the units that came out as 0 on the whole batch, with their peaks. Returns those left. As
+/// on the CPU, one stays, so that a wholly dead layer does not hide an infinite input.
 MLPFLEET_DEVICE int drop_dead_units(const Level& inputs) {
   Placed* const units = units_of(inputs);
   int live = 0;
@@ -51,7 +52,7 @@ MLPFLEET_DEVICE int drop_dead_units(const Level& inputs) {
       highest()[place] = peak;
     }
   }
-  return live;
+  return larger(live, smaller(inputs.rows, 1));
 }
 
 /// Bounds two units' inputs from above, by taking each live input at the end of its range that the

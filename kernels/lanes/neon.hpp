@@ -62,8 +62,13 @@ MLPFLEET_INLINE Neon sqrt(Neon a) { return vsqrtq_f32(a.value); }
 MLPFLEET_INLINE Neon fma(Neon a, Neon b, Neon c) { return vfmaq_f32(c.value, a.value, b.value); }
 MLPFLEET_INLINE Neon fnma(Neon a, Neon b, Neon c) { return vfmsq_f32(c.value, a.value, b.value); }
 
-MLPFLEET_INLINE Neon max(Neon a, Neon b) { return vmaxq_f32(a.value, b.value); }
-MLPFLEET_INLINE Neon min(Neon a, Neon b) { return vminq_f32(a.value, b.value); }
+// NEON's own maximum and minimum order -0 below 0, and let a NaN in `a` through.
+MLPFLEET_INLINE Neon max(Neon a, Neon b) {
+  return vbslq_f32(vcgtq_f32(a.value, b.value), a.value, b.value);
+}
+MLPFLEET_INLINE Neon min(Neon a, Neon b) {
+  return vbslq_f32(vcltq_f32(a.value, b.value), a.value, b.value);
+}
 MLPFLEET_INLINE Neon abs(Neon a) { return vabsq_f32(a.value); }
 MLPFLEET_INLINE Neon with_sign_of(Neon magnitude, Neon sign) {
   return vbslq_f32(Neon(-0.0F).bits(), sign.value, magnitude.value);

@@ -68,7 +68,7 @@ MLPFLEET_INLINE Scalar fma(Scalar a, Scalar b, Scalar c) {
 /// c - a * b, rounded once.
 MLPFLEET_INLINE Scalar fnma(Scalar a, Scalar b, Scalar c) { return fma(-a.value, b, c); }
 
-/// A NaN in `b` comes through.
+/// Each gives `b` if the two are equal, as 0 and -0 are, or if either is a NaN.
 MLPFLEET_INLINE Scalar max(Scalar a, Scalar b) { return a.value > b.value ? a : b; }
 MLPFLEET_INLINE Scalar min(Scalar a, Scalar b) { return a.value < b.value ? a : b; }
 MLPFLEET_INLINE Scalar abs(Scalar a) { return ::fabsf(a.value); }

@@ -2,6 +2,7 @@
 
 // What every C call shares: the objects behind the handles, and the wall that stops exceptions.
 
+#include <forward_list>
 #include <memory>
 #include <new>
 #include <stdexcept>
@@ -19,16 +20,27 @@ struct mlpf_backend {
 };
 
 struct mlpf_model {
+  /// A copy of the model's names, as C reads them.
+  struct Names {
+    explicit Names(const mlpfleet::Model& model)
+        : inputs(model.input_names), outputs(model.output_names) {
+      for (const std::string& name : inputs) input_pointers.push_back(name.c_str());
+      for (const std::string& name : outputs) output_pointers.push_back(name.c_str());
+    }
+    std::vector<std::string> inputs;
+    std::vector<std::string> outputs;
+    std::vector<const char*> input_pointers;
+    std::vector<const char*> output_pointers;
+  };
+
   explicit mlpf_model(mlpfleet::Model contents) : model(std::move(contents)) {
-    for (const std::string& name : model.input_names) input_names.push_back(name.c_str());
-    for (const std::string& name : model.output_names) output_names.push_back(name.c_str());
+    names.emplace_front(model);
   }
   mlpf_model(mlpf_model&&) = default;
-  mlpf_model& operator=(mlpf_model&&) = default;
 
   mlpfleet::Model model;
-  std::vector<const char*> input_names;
-  std::vector<const char*> output_names;
+  /// The current ones first. A caller may still hold pointers to the others.
+  std::forward_list<Names> names;
 };
 
 /// Keeps the message for `mlpf_last_error`. Exported for the model files' library alone.

@@ -121,7 +121,9 @@ mlpf_summary to_c(const FitResult& result) {
           .epochs = static_cast<int>(result.history.size()),
           .kept_epoch = result.kept_epoch,
           .training_loss = result.training_loss,
-          .validation_loss = result.validation_loss};
+          .validation_loss = result.validation_loss,
+          .cut_short = result.cut_short,
+          .collapsed = result.collapsed};
 }
 
 }  // namespace mlpfleet::c_api

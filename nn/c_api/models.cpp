@@ -30,45 +30,54 @@ std::vector<std::string> names_from(const char* const* names, int count) {
   return copies;
 }
 
-mlpf_model checked_model(Model model) {
-  check(model);
-  return mlpf_model(std::move(model));
-}
-
 }  // namespace
 
 mlpf_status mlpf_model_create(const mlpf_network* network, mlpf_model** model) {
-  return create(model, [&] { return checked_model({network_from(network)}); });
+  return create(model, [&] {
+    Model contents{network_from(network)};
+    check(contents);
+    return contents;
+  });
 }
 
 mlpf_status mlpf_model_describe(const mlpf_model* model, mlpf_model_info* info) {
   return guarded([&] {
     const Model& contents = not_null(model, "model")->model;
     const Shape& shape = contents.network.shape;
-    *not_null(info, "info") = {.widths = shape.widths.data(),
-                               .width_count = shape.layers() + 1,
-                               .loss = static_cast<int>(shape.loss),
-                               .parameters = contents.network.parameters.data(),
-                               .parameter_count = contents.network.parameters.size(),
-                               .inputs = shape.inputs(),
-                               .outputs = shape.outputs(),
-                               .input_names = data_or_null(model->input_names),
-                               .output_names = data_or_null(model->output_names),
-                               .input_mean = data_or_null(contents.input_scaling.mean),
-                               .input_scale = data_or_null(contents.input_scaling.scale),
-                               .output_mean = data_or_null(contents.output_scaling.mean),
-                               .output_scale = data_or_null(contents.output_scaling.scale)};
+    *not_null(info, "info") = {
+        .widths = shape.widths.data(),
+        .width_count = shape.layers() + 1,
+        .loss = static_cast<int>(shape.loss),
+        .parameters = contents.network.parameters.data(),
+        .parameter_count = contents.network.parameters.size(),
+        .inputs = shape.inputs(),
+        .outputs = shape.outputs(),
+        .input_names = data_or_null(model->names.front().input_pointers),
+        .output_names = data_or_null(model->names.front().output_pointers),
+        .input_mean = data_or_null(contents.input_scaling.mean),
+        .input_scale = data_or_null(contents.input_scaling.scale),
+        .output_mean = data_or_null(contents.output_scaling.mean),
+        .output_scale = data_or_null(contents.output_scaling.scale),
+        .output_bound = shape.output_bound == kUnbounded ? 0 : shape.output_bound};
   });
 }
 
 mlpf_status mlpf_model_set_names(mlpf_model* model, const char* const* inputs, int input_count,
                                  const char* const* outputs, int output_count) {
   return guarded([&] {
-    Model named = not_null(model, "model")->model;
+    Model& contents = not_null(model, "model")->model;
+    Model named = contents;
     named.input_names = names_from(inputs, input_count);
     named.output_names = names_from(outputs, output_count);
-    named.label_type = LabelType::text;
-    *model = checked_model(std::move(named));
+    check(named);
+    if (named == contents) return;
+    model->names.emplace_front(named);
+    // Only the names change, so what `mlpf_model_describe` has handed out stays in place.
+    if (named.output_names != contents.output_names && contents.label_type != LabelType::text) {
+      contents.label_type = label_type_of(named.output_names);
+    }
+    contents.input_names = std::move(named.input_names);
+    contents.output_names = std::move(named.output_names);
   });
 }
 

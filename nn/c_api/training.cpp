@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "backends/require.hpp"
 #include "nn/c_api/boundary.hpp"
 #include "nn/c_api/conversions.hpp"
 #include "nn/checks.hpp"
@@ -18,11 +19,19 @@ struct mlpf_trainer {
 
 namespace {
 
-void report_divergence(const auto* jobs, std::size_t count) {
-  for (std::size_t index = 0; index < count; ++index) {
-    if (jobs[index].summary.stop_reason != MLPF_STOP_DIVERGED) continue;
-    throw Diverged("network " + std::to_string(index) + " diverged; lower its learning rate");
-  }
+void report_divergence(std::size_t index, const FitResult& result) {
+  if (result.stop_reason != StopReason::diverged) return;
+  throw Diverged("network " + std::to_string(index) + " " + describe_divergence(result));
+}
+
+Job job_from(const mlpf_job& job) {
+  Network network = network_from(&job.network);
+  return {.shape = network.shape,
+          .parameters = std::move(network.parameters),
+          .training = data_from(job.training, network.shape),
+          .validation = data_from(job.validation, network.shape),
+          .settings = settings_from(job.settings),
+          .seed = job.seed};
 }
 
 }  // namespace
@@ -88,21 +97,16 @@ mlpf_status mlpf_fit(const mlpf_backend* backend, mlpf_job* jobs, size_t count) 
     for (mlpf_job& job : given) job.summary = {};
     std::vector<Job> fleet;
     for (const mlpf_job& job : given) {
-      Network network = network_from(&job.network);
-      fleet.push_back({.shape = network.shape,
-                       .parameters = std::move(network.parameters),
-                       .training = data_from(job.training, network.shape),
-                       .validation = data_from(job.validation, network.shape),
-                       .settings = settings_from(job.settings),
-                       .seed = job.seed});
+      fleet.push_back(
+          backends::naming_item("job", fleet.size(), count, [&] { return job_from(job); }));
     }
     const auto results = fit(*not_null(backend, "backend")->backend, std::move(fleet));
     for (std::size_t index = 0; index < count; ++index) {
-      const std::vector<float>& kept = results[index].parameters;
-      std::copy(kept.begin(), kept.end(), jobs[index].network.parameters);
       jobs[index].summary = to_c(results[index]);
+      if (results[index].stop_reason == StopReason::diverged) continue;
+      std::ranges::copy(results[index].parameters, jobs[index].network.parameters);
     }
-    report_divergence(jobs, count);
+    for (std::size_t index = 0; index < count; ++index) report_divergence(index, results[index]);
   });
 }
 
@@ -125,13 +129,17 @@ mlpf_status mlpf_train(const mlpf_backend* backend, mlpf_task* tasks, size_t cou
       task.summary = {};
     }
     std::vector<TrainTask> fleet;
-    for (const mlpf_task& task : given) fleet.push_back(task_from(task));
+    for (const mlpf_task& task : given) {
+      fleet.push_back(
+          backends::naming_item("task", fleet.size(), count, [&] { return task_from(task); }));
+    }
     auto results = train(*not_null(backend, "backend")->backend, fleet);
     for (std::size_t index = 0; index < count; ++index) {
       tasks[index].summary = to_c(results[index].fit);
       if (results[index].fit.stop_reason == StopReason::diverged) continue;
       tasks[index].model = new mlpf_model(std::move(results[index].model));
     }
-    report_divergence(tasks, count);
+    for (std::size_t index = 0; index < count; ++index)
+      report_divergence(index, results[index].fit);
   });
 }

@@ -3,7 +3,7 @@ find_package(nlohmann_json 3.10 REQUIRED)
 add_library(mlpfleet_model_files c_api.cpp model_file.cpp safetensors.cpp)
 add_library(mlpfleet::model_files ALIAS mlpfleet_model_files)
 mlpfleet_target(mlpfleet_model_files)
-set_target_properties(mlpfleet_model_files PROPERTIES UNITY_BUILD ON)
+set_target_properties(mlpfleet_model_files PROPERTIES UNITY_BUILD ${MLPFLEET_UNITY})
 # Only headers of about a kilobyte pass through the JSON library, whose optimisation is slow.
 target_compile_options(mlpfleet_model_files PRIVATE -O1)
 target_link_libraries(mlpfleet_model_files

@@ -177,7 +177,20 @@ Model decode_model(std::string_view bytes) {
   return model;
 }
 
+void check_replaceable_by_model(const std::filesystem::path& path) {
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(path, absent)) return;
+  // The header alone decides, so that a model whose weights are damaged can be replaced.
+  const std::string start = nn::read_start(path, kMaxModelHeaderBytes);
+  const bool is_model = nn::starts_as_tensors(start) &&
+                        (start.find(kVersionKey) != std::string::npos ||
+                         start.find('"' + tensor_name(0, "weight") + '"') != std::string::npos);
+  if (start.empty() || is_model) return;
+  throw InvalidInput(path.string() + " is not a model, and would be lost; choose another name");
+}
+
 void save_model(const Model& model, const std::filesystem::path& path) {
+  check_replaceable_by_model(path);
   nn::replace_file(path, encode_model(model));
 }
 

@@ -75,9 +75,12 @@ std::vector<std::int32_t> Tensor::integers() const {
   return elements_of<std::int32_t>(*this, "I32");
 }
 
+bool starts_as_tensors(std::string_view bytes) {
+  return bytes.size() > kLengthBytes && bytes[kLengthBytes - 1] == 0 && bytes[kLengthBytes] == '{';
+}
+
 TensorFile decode_tensors(std::string_view bytes) {
-  require(bytes.size() > kLengthBytes && bytes[kLengthBytes] == '{',
-          "it is not a safetensors file");
+  require(starts_as_tensors(bytes), "it is not a safetensors file");
   std::uint64_t header_bytes = 0;
   std::memcpy(&header_bytes, bytes.data(), kLengthBytes);
   bytes.remove_prefix(kLengthBytes);

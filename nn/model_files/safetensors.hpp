@@ -26,6 +26,8 @@ struct TensorFile {
   std::map<std::string, std::string> metadata;
 };
 
+bool starts_as_tensors(std::string_view bytes);
+
 /// The tensors point into `bytes`. Anything malformed throws `InvalidInput`.
 TensorFile decode_tensors(std::string_view bytes);
 

@@ -1,12 +1,13 @@
 """Estimators in scikit-learn's conventions. All arithmetic is the library's."""
 
+import contextlib
 import copy
 import itertools
 import os
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from typing import Any, Self, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,6 +17,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _core
+from ._arrays import Snapshots
 from ._parameters import Parameters
 
 _FLOAT_ROWS = {"dtype": [np.float64, np.float32], "order": "C"}
@@ -34,8 +36,11 @@ _LABEL_PARSERS: dict[_core.LabelType, Callable[[str], object]] = {
 }
 
 
+_Hold = Callable[[NDArray[Any]], NDArray[Any]]
+
+
 class DivergenceError(FloatingPointError):
-    """A loss or a parameter was not finite. The estimator is left unfitted."""
+    """A loss was not finite, or over twice a constant's. The estimator is left unfitted."""
 
 
 class _MLP(Parameters):
@@ -43,7 +48,8 @@ class _MLP(Parameters):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Train from new initial weights on `X`, of shape (samples, features), and `y`."""
-        fit_many([(self, X, y)])
+        draft = self._draft()
+        _train([_Job(self, draft, draft._task(X, y, lambda array: array))])
         return self
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -63,13 +69,22 @@ class _MLP(Parameters):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
-    def _task(self, X: ArrayLike, y: ArrayLike) -> _core.Task:
+    def _task(self, X: ArrayLike, y: ArrayLike, hold: _Hold) -> _core.Task:
+        """Notes the columns and the classes. The task keeps its arrays as `hold` returns them."""
         raise NotImplementedError
 
+    def _draft(self) -> Self:
+        """An unfitted copy to work on, so that bad input or Ctrl-C leaves an earlier fit whole."""
+        draft = copy.copy(self)
+        draft._forget()
+        return draft
+
     def _forget(self) -> None:
-        """So that a failed fit cannot leave old weights beside new classes."""
-        for name in [name for name in vars(self) if name == "_model" or name.endswith("_")]:
+        for name in self._fitted():
             delattr(self, name)
+
+    def _fitted(self) -> dict[str, Any]:
+        return {k: v for k, v in vars(self).items() if k == "_model" or k.endswith("_")}
 
     def _adopt(self, model: _core.Model) -> None:
         self._model = model
@@ -121,12 +136,13 @@ class MLPClassifier(ClassifierMixin, _MLP):
 
     def fit_proba(self, X: ArrayLike, probabilities: ArrayLike) -> Self:
         """Train on a probability per class, of shape (samples, classes). Classes count from 0."""
-        self._forget()
-        rows, targets = validate_data(self, X, probabilities, multi_output=True, **_FLOAT_ROWS)
+        draft = self._draft()
+        rows, targets = validate_data(draft, X, probabilities, multi_output=True, **_FLOAT_ROWS)
         targets = np.ascontiguousarray(targets, dtype=np.float64).reshape(len(rows), -1)
-        self.classes_ = np.arange(targets.shape[1])
+        draft.classes_ = np.arange(targets.shape[1])
         loss = _core.Loss.cross_entropy
-        _train([self], [_core.Task(self._options(), rows, loss, targets.shape[1], None, targets)])
+        task = _core.Task(self._options(), rows, loss, targets.shape[1], None, targets)
+        _train([_Job(self, draft, task)])
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
@@ -142,14 +158,18 @@ class MLPClassifier(ClassifierMixin, _MLP):
         """Finite even where a probability underflows."""
         return self._outputs(X, logarithms=True)
 
-    def _task(self, X: ArrayLike, y: ArrayLike) -> _core.Task:
+    def _task(self, X: ArrayLike, y: ArrayLike, hold: _Hold) -> _core.Task:
+        # scikit-learn would round the nullable integers of pandas to doubles.
+        if hasattr(y, "isna") and np.asarray(y).dtype.kind in "iu":
+            y = np.asarray(y)
         rows, labels = validate_data(self, X, y, **_FLOAT_ROWS)
         check_classification_targets(labels)
         self.classes_, indices = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("y holds one class only; a classifier needs at least two")
         loss = _core.Loss.cross_entropy
-        return _core.Task(self._options(), rows, loss, len(self.classes_), indices.astype(np.int32))
+        numbers = hold(indices.astype(np.int32))
+        return _core.Task(self._options(), hold(rows), loss, len(self.classes_), numbers)
 
     def _named_model(self) -> _core.Model:
         model = super()._named_model()
@@ -175,11 +195,11 @@ class MLPRegressor(RegressorMixin, _MLP):
         tags.target_tags.multi_output = True
         return tags
 
-    def _task(self, X: ArrayLike, y: ArrayLike) -> _core.Task:
+    def _task(self, X: ArrayLike, y: ArrayLike, hold: _Hold) -> _core.Task:
         rows, targets = validate_data(self, X, y, multi_output=True, y_numeric=True, **_FLOAT_ROWS)
         targets = np.ascontiguousarray(targets, dtype=np.float64).reshape(len(rows), -1)
         return _core.Task(
-            self._options(), rows, _core.Loss.squared, targets.shape[1], None, targets
+            self._options(), hold(rows), _core.Loss.squared, targets.shape[1], None, hold(targets)
         )
 
     def _adopt(self, model: _core.Model) -> None:
@@ -191,45 +211,91 @@ class MLPRegressor(RegressorMixin, _MLP):
 _Estimator = TypeVar("_Estimator", bound=_MLP)
 
 
-def _train(estimators: list[_Estimator], tasks: list[_core.Task]) -> None:
+class _Job(NamedTuple):
+    estimator: _MLP
+    draft: _MLP
+    task: _core.Task
+
+
+def _train(jobs: list[_Job]) -> None:
     fleets: dict[_core.Backend, list[int]] = defaultdict(list)
-    for index, estimator in enumerate(estimators):
-        fleets[estimator._backend()].append(index)
-    diverged = []
-    cut_short = 0
+    for index, job in enumerate(jobs):
+        with _naming_job(index, len(jobs) > 1):
+            job.task.check()
+            fleets[job.draft._backend()].append(index)
+    results: dict[int, _core.TrainResult] = {}
     for backend, indices in fleets.items():
-        for index, result in zip(indices, backend.train([tasks[i] for i in indices]), strict=True):
-            if result.fit.stop_reason == _core.StopReason.diverged:
-                diverged.append(index)
-                continue
-            estimators[index]._accept(result)
-            waits_for_gain = estimators[index].n_iter_no_change is not None
-            cut_short += waits_for_gain and result.fit.stop_reason == _core.StopReason.max_epochs
+        results.update(zip(indices, backend.train([jobs[i].task for i in indices]), strict=True))
+
+    diverged, collapsed, cut_short = [], [], []
+    for index, (estimator, draft, _) in enumerate(jobs):
+        fit = results[index].fit
+        estimator._forget()
+        if fit.stop_reason == _core.StopReason.diverged:
+            diverged.append(index)
+            continue
+        draft._accept(results[index])
+        vars(estimator).update(draft._fitted())
+        if fit.collapsed:
+            collapsed.append(index)
+        elif fit.cut_short:
+            cut_short.append(index)
+
+    def which(indices: list[int]) -> str:
+        return "the network" if len(jobs) == 1 else f"of the networks, {indices}"
+
     if diverged:
-        which = "the network" if len(tasks) == 1 else f"of the networks, {sorted(diverged)}"
-        raise DivergenceError(f"{which} diverged; lower learning_rate_init")
-    if cut_short:
-        message = f"{cut_short} of {len(tasks)} networks were still improving at max_iter"
+        raise DivergenceError(f"{which(diverged)} {results[diverged[0]].fit.describe_divergence()}")
+    if collapsed:
+        message = (
+            f"{which(collapsed)} collapsed, and predicts the same for every row: X may say nothing "
+            "of y, or learning_rate_init or l1 is too high"
+        )
         warnings.warn(message, ConvergenceWarning, stacklevel=3)
+    if cut_short:
+        message = f"{len(cut_short)} of {len(jobs)} networks were still improving at max_iter"
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)
+
+
+@contextlib.contextmanager
+def _naming_job(index: int, is_one_of_several: bool) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        if not is_one_of_several:
+            raise
+        raise ValueError(f"job {index}: {error}") from error
 
 
 def fit_many(jobs: Iterable[tuple[_Estimator, ArrayLike, ArrayLike]]) -> list[_Estimator]:
     """Fit each `(estimator, X, y)` in place, as one fleet, and return the estimators.
 
-    Each gets the very weights that its own `fit` would give. If any diverges, the others are
-    fitted all the same, and then `DivergenceError` is raised.
+    Each gets the very weights that its own `fit` would give when its job is taken. Every job is
+    checked before any trains. If any diverges, the others are fitted all the same, and then
+    `DivergenceError` is raised.
     """
-    estimators, tasks = [], []
-    for estimator, X, y in jobs:
+    estimators, checked = [], []
+    snapshots = Snapshots()
+    for index, (estimator, X, y) in enumerate(jobs):
         if not isinstance(estimator, _MLP):
             raise TypeError(f"fit_many takes mlpfleet's estimators, not {type(estimator)}")
-        estimator._forget()
         estimators.append(estimator)
-        tasks.append(estimator._task(X, y))
+        draft = estimator._draft()
+        with _naming_job(index, True):
+            checked.append(_Job(estimator, draft, draft._task(X, y, snapshots)))
     if len(set(map(id, estimators))) < len(estimators):
         raise ValueError("an estimator stands in two jobs; give each its own, as by sklearn.clone")
-    _train(estimators, tasks)
+    _train(checked)
     return estimators
+
+
+def _classes_of(model: _core.Model) -> NDArray[Any]:
+    labels = [_LABEL_PARSERS[model.label_type](name) for name in model.output_names]
+    if not labels:
+        return np.arange(model.widths[-1])
+    classes = np.array(labels)
+    # NumPy rounds a mix of integers that no one integer type holds.
+    return classes if classes.tolist() == labels else np.array(labels, dtype=object)
 
 
 def load(path: str | os.PathLike[str]) -> MLPClassifier | MLPRegressor:
@@ -241,8 +307,7 @@ def load(path: str | os.PathLike[str]) -> MLPClassifier | MLPRegressor:
         estimator = MLPRegressor(hidden)
     else:
         estimator = MLPClassifier(hidden)
-        labels = [_LABEL_PARSERS[model.label_type](name) for name in model.output_names]
-        estimator.classes_ = np.array(labels) if labels else np.arange(model.widths[-1])
+        estimator.classes_ = _classes_of(model)
     estimator._adopt(model)
     if model.input_names:
         estimator.feature_names_in_ = np.array(model.input_names, dtype=object)

@@ -2,6 +2,7 @@
 
 import enum
 import functools
+import os
 from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any, Literal, TypeVar
@@ -42,7 +43,8 @@ def _choice(name: str, value: str, choices: type[_Choice]) -> _Choice:
 
 
 @functools.cache
-def shared_backend(name: str, n_threads: int | None) -> _core.Backend:
+def _backend_of(process: int, name: str, n_threads: int | None) -> _core.Backend:
+    """CUDA does not survive a fork, so each process makes its own backends."""
     return _core.make_backend(name, 0 if n_threads is None else _count("n_threads", n_threads))
 
 
@@ -93,7 +95,7 @@ class Parameters(BaseEstimator):
         self.n_threads = n_threads
 
     def _backend(self) -> _core.Backend:
-        return shared_backend(self.backend, self.n_threads)
+        return _backend_of(os.getpid(), self.backend, self.n_threads)
 
     def _seed(self) -> int:
         """An integer is the seed itself, as `--seed` is on the command line."""

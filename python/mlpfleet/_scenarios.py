@@ -53,9 +53,12 @@ class Scenario:
         density: str = "",
         probabilities: Sequence[str] = (),
         function: str = "",
-        noise: float = 1.0,
+        noise: float | None = None,
     ) -> Self:
-        """From formulas in x1..xd: a probability for each class, or a regression's function."""
+        """From formulas in x1..xd: a probability for each class, or a regression's function.
+
+        `noise` is a regression's standard deviation, by default 1.
+        """
         scenario = cls.__new__(cls)
         scenario._scenario = _core.define_scenario(
             name, dimension, density, probabilities, function, noise

@@ -2,6 +2,7 @@
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <future>
@@ -36,23 +37,46 @@ ArrayOut<Element> to_numpy(std::vector<Element> values) {
   return to_numpy(std::move(values), {size});
 }
 
+/// Lets other Python threads run while it lives.
+class WithoutGil {
+ public:
+  WithoutGil() : state_(PyEval_SaveThread()) {}
+  WithoutGil(const WithoutGil&) = delete;
+  WithoutGil& operator=(const WithoutGil&) = delete;
+
+  /// Once Python is exiting, it ends any daemon thread that asks for the GIL by unwinding its
+  /// stack, which would abort the process here. Such a thread waits for the exit instead.
+  ~WithoutGil() {
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (...) {
+      for (;;) pause();
+    }
+  }
+
+ private:
+  PyThreadState* state_;
+};
+
 /// Runs `work(stop_token)` without the GIL on a thread of its own, while this one looks out for
 /// Ctrl-C.
 auto interruptibly(auto&& work) {
   using Result = decltype(work(std::stop_token{}));
   std::packaged_task<Result(std::stop_token)> task(work);
   std::future<Result> result = task.get_future();
-  bool interrupted = false;
-  {
-    const nb::gil_scoped_release released;
-    const std::jthread worker(std::move(task));  // On leaving, it is asked to stop and is joined.
-    while (!interrupted &&
-           result.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
-      const nb::gil_scoped_acquire acquired;
-      interrupted = PyErr_CheckSignals() != 0;
+  std::jthread worker(std::move(task));
+  const auto is_done = [&] {
+    const WithoutGil released;
+    return result.wait_for(std::chrono::milliseconds(50)) == std::future_status::ready;
+  };
+  while (!is_done()) {
+    if (PyErr_CheckSignals() == 0) continue;
+    {
+      const WithoutGil released;
+      worker = {};  // Asks it to stop, and joins it.
     }
+    throw nb::python_error();
   }
-  if (interrupted) throw nb::python_error();
   return result.get();
 }
 

@@ -5,6 +5,7 @@
 
 NB_MODULE(_core, module) {
   using namespace mlpfleet::python;
+  nb::set_leak_warnings(false);  // A daemon thread's objects are still alive at the exit.
   // `InvalidInput` is a std::invalid_argument, which nanobind raises as ValueError.
   nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
     try {

@@ -2,6 +2,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
@@ -47,7 +48,7 @@ using InputsAndTargets = std::pair<ArrayOut<float>, nb::ndarray<nb::numpy>>;
 
 InputsAndTargets sample(const Scenario& scenario, std::int64_t size, std::int64_t seed,
                         std::int64_t replication) {
-  require(replication >= 0, "replication must be at least 0");
+  require(replication >= 0 && seed >= 0, "replication and seed must be at least 0");
   const std::uint64_t key =
       sim::stream_key(seed, scenario.description().name, size, replication, sim::Role::training);
   sim::Dataset data = draw(scenario, key, size, sim::Targets::sampled);
@@ -58,6 +59,7 @@ InputsAndTargets sample(const Scenario& scenario, std::int64_t size, std::int64_
 }
 
 ArrayOut<float> test_inputs(const Scenario& scenario, std::int64_t size, std::int64_t seed) {
+  require(seed >= 0, "seed must be at least 0");
   const std::uint64_t key =
       sim::stream_key(seed, scenario.description().name, 0, 0, sim::Role::test);
   sim::Dataset data = draw(scenario, key, size, sim::Targets::exact);
@@ -108,13 +110,35 @@ Scenario find_scenario(const std::string& name, const std::string& study) {
 
 Scenario define_scenario(const std::string& name, int dimension, const std::string& density,
                          const std::vector<std::string>& probabilities, const std::string& function,
-                         double noise) {
-  return Scenario({.name = name,
-                   .dimension = dimension,
-                   .density = density,
-                   .probabilities = probabilities,
-                   .function = function,
-                   .noise = noise});
+                         std::optional<double> noise) {
+  return Scenario::from_new_input({.name = name,
+                                   .dimension = dimension,
+                                   .density = density,
+                                   .probabilities = probabilities,
+                                   .function = function,
+                                   .noise = noise});
+}
+
+/// What a pickle holds: the description, so that it needs no study file.
+using ScenarioState = std::tuple<std::string, int, std::string, std::vector<std::string>,
+                                 std::optional<double>, std::optional<double>, std::string,
+                                 std::optional<double>, std::vector<std::pair<int, double>>>;
+
+ScenarioState state_of(const Scenario& scenario) {
+  const sim::ScenarioDescription& own = scenario.description();
+  std::vector<std::pair<int, double>> stages;
+  for (const auto& [variables, beta] : own.composition) stages.emplace_back(variables, beta);
+  return {own.name,     own.dimension, own.density, own.probabilities, own.alpha, own.beta,
+          own.function, own.noise,     stages};
+}
+
+void restore(Scenario& scenario, const ScenarioState& state) {
+  sim::ScenarioDescription own;
+  std::vector<std::pair<int, double>> stages;
+  std::tie(own.name, own.dimension, own.density, own.probabilities, own.alpha, own.beta,
+           own.function, own.noise, stages) = state;
+  for (const auto& [variables, beta] : stages) own.composition.push_back({variables, beta});
+  new (&scenario) Scenario(own);
 }
 
 }  // namespace
@@ -141,10 +165,14 @@ void bind_scenarios(nb::module_& module) {
       .def("sample", sample)
       .def("test_inputs", test_inputs)
       .def("truth", truth)
-      .def("risks", risks);
-  const nb::call_guard<nb::gil_scoped_release> without_gil;
+      .def("risks", risks)
+      .def("__getstate__", state_of)
+      .def("__setstate__", restore);
+  const nb::call_guard<WithoutGil> without_gil;
   module.def("find_scenario", find_scenario, without_gil);
-  module.def("define_scenario", define_scenario, without_gil);
+  using nb::literals::operator""_a;
+  module.def("define_scenario", define_scenario, "name"_a, "dimension"_a, "density"_a,
+             "probabilities"_a, "function"_a, "noise"_a.none(), without_gil);
   module.def(
       "fit_rate",
       [](const sim::RisksBySize& by_size, double log_power) {

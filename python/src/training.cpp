@@ -127,7 +127,7 @@ void bind_model(nb::module_& module) {
       .def("__setstate__", [](Model& model, const nb::bytes& bytes) {
         new (&model) Model(decode_model({bytes.c_str(), bytes.size()}));
       });
-  module.def("load_model", load_model, nb::call_guard<nb::gil_scoped_release>());
+  module.def("load_model", load_model, nb::call_guard<WithoutGil>());
 }
 
 void bind_result(nb::module_& module) {
@@ -141,6 +141,9 @@ void bind_result(nb::module_& module) {
       .def_ro("kept_epoch", &FitResult::kept_epoch)
       .def_ro("training_loss", &FitResult::training_loss)
       .def_ro("validation_loss", &FitResult::validation_loss)
+      .def_ro("cut_short", &FitResult::cut_short)
+      .def_ro("collapsed", &FitResult::collapsed)
+      .def("describe_divergence", describe_divergence)
       .def("history", [](const FitResult& fit) {
         std::vector<float> losses;
         for (const EpochLoss& epoch : fit.history) {
@@ -165,7 +168,9 @@ void bind_training(nb::module_& module) {
       .def(nb::init<TrainOptions, Rows, Loss, int, decltype(HeldTask::labels),
                     decltype(HeldTask::targets)>(),
            "options"_a, "inputs"_a, "loss"_a, "outputs"_a, "labels"_a = nb::none(),
-           "targets"_a = nb::none());
+           "targets"_a = nb::none())
+      .def(
+          "check", [](const HeldTask& task) { check(task.view()); }, nb::call_guard<WithoutGil>());
   nb::class_<Backend>(module, "Backend").def("train", train_tasks).def("predict", predict_rows);
   module.def("make_backend", [](const std::string& name, int threads) {
     return make_backend(name, {.threads = threads});

@@ -19,8 +19,8 @@ mlpfleet_sim_library(cli
     sample.cpp
     search.cpp
     svb.cpp
+    table_choice.cpp
     train.cpp
-
   LIBRARIES
     mlpfleet::model_files
     sim_bench

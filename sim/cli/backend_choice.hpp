@@ -19,7 +19,8 @@ struct BackendChoice {
   /// A command's own options, followed by these.
   std::vector<Option> after(std::vector<Option> own);
   [[nodiscard]] BackendOptions options() const;
-  [[nodiscard]] std::unique_ptr<Backend> make() const { return make_backend(name, options()); }
+  /// Says so if "auto" passes over a GPU.
+  [[nodiscard]] std::unique_ptr<Backend> make() const;
 };
 
 /// "avx2 with 8 threads".

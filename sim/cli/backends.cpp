@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "mlpfleet/backend.hpp"
 #include "sim/cli/backend_choice.hpp"
@@ -17,7 +17,7 @@ class BackendsCommand final : public Command {
       fmt::print("{:<10}{:<12}{}{}\n", backend.name, state, backend.baseline ? "baseline; " : "",
                  backend.detail);
     }
-    fmt::print("\nauto is {}\n", describe(*make_backend()));
+    fmt::print("\nauto is {}\n", describe(*BackendChoice().make()));
   }
 };
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <tuple>
@@ -63,8 +63,10 @@ class BenchCommand final : public Command {
       for (sim::Measurement& row : sim::read_measurements(file)) rows.push_back(std::move(row));
     }
     if (files_.empty()) {
+      const sim::BenchmarkPlan checked = plan();
+      static_cast<void>(choice_.make());  // For what it says of a GPU that is passed over.
       Progress progress("bench");
-      rows = sim::run_benchmark(plan(), stop, [&](double done) { progress.update(done); });
+      rows = sim::run_benchmark(checked, stop, [&](double done) { progress.update(done); });
     }
     if (stop.stop_requested()) return;
     json_ ? fmt::print("{}", sim::to_json(rows)) : print_measurements(std::move(rows));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -20,8 +21,9 @@ struct CommaList {
 struct Option {
   std::string name;  ///< "--out", or "FILE" for a positional argument.
   /// A `bool` is a flag. A plain vector takes a repeated option, or all remaining positionals.
-  std::variant<bool*, int*, long*, double*, std::string*, std::optional<long>*,
-               std::vector<std::string>*, CommaList<int>, CommaList<std::string>>
+  std::variant<bool*, int*, long*, std::uint64_t*, float*, double*, std::string*,
+               std::optional<long>*, std::vector<std::string>*, CommaList<int>,
+               CommaList<std::string>>
       target;
   std::string help;
   bool required = false;

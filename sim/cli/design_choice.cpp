@@ -1,6 +1,7 @@
 #include "sim/cli/design_choice.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace mlpfleet::cli {
 

@@ -1,9 +1,10 @@
 // The one unit that sees CLI11: it parses the arguments, runs a command and sets the exit status.
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
 #include <cerrno>
+#include <charconv>
 #include <cstdio>
 #include <iostream>
 #include <new>
@@ -19,31 +20,73 @@ namespace {
 constexpr int kFailure = 1;
 constexpr int kBadInput = 2;
 
+/// In base 10 alone. CLI11's own conversion takes 010 for octal, and "true" for 1.
+template <class Number>
+Number read_number(const std::string& option, std::string_view text) {
+  const char* const end = text.data() + text.size();
+  Number value{};
+  const auto [stop, error] =
+      std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, value);
+  if (error == std::errc{} && stop == end) return value;
+  const char* const wanted = error == std::errc::result_out_of_range ? "a number within its range"
+                             : std::is_floating_point_v<Number>      ? "a number"
+                             : std::is_signed_v<Number>              ? "a whole number"
+                                                                     : "a whole number, 0 or more";
+  throw InvalidInput(fmt::format("{} must be {}, not \"{}\"", option, wanted, text));
+}
+
+std::vector<int> read_numbers(const std::string& option, const std::vector<std::string>& items) {
+  std::vector<int> values;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (i > 0 && items[i].size() == 3 && items[i].starts_with('0') &&
+        !items[i - 1].starts_with('0')) {
+      throw InvalidInput(fmt::format("in {0} a comma separates numbers; for {1},{2} write {1}{2}",
+                                     option, items[i - 1], items[i]));
+    }
+    values.push_back(read_number<int>(option, items[i]));
+  }
+  return values;
+}
+
 struct AddOption {
   CLI::App& app;
   const Option& option;
 
+  template <class Number>
+  CLI::Option* add_number(auto* target) const {
+    const auto read = [target, name = option.name](const std::string& text) {
+      *target = read_number<Number>(name, text);
+    };
+    return app.add_option_function<std::string>(option.name, read, option.help)
+        ->type_name(std::is_integral_v<Number> ? "INT" : "FLOAT");
+  }
+
   CLI::Option* operator()(bool* flag) const {
     return app.add_flag(option.name, *flag, option.help);
   }
-  CLI::Option* operator()(std::optional<long>* value) const {
-    return app.add_option_function<long>(
-        option.name, [value](const long& given) { *value = given; }, option.help);
+  template <class Number>
+  CLI::Option* operator()(Number* value) const {
+    return add_number<Number>(value)->default_str(*value == 0 ? "" : fmt::to_string(*value));
+  }
+  CLI::Option* operator()(std::optional<long>* value) const { return add_number<long>(value); }
+  CLI::Option* operator()(std::string* text) const {
+    return app.add_option(option.name, *text, option.help)->default_str(*text);
   }
   CLI::Option* operator()(std::vector<std::string>* values) const {
     const bool positional = !option.name.starts_with('-');
     return app.add_option(option.name, *values, option.help)->allow_extra_args(positional);
   }
-  template <class T>
-  CLI::Option* operator()(CommaList<T> list) const {
-    return app.add_option(option.name, *list.values, option.help)
+  CLI::Option* operator()(CommaList<std::string> list) const {
+    return (*this)(list.values)->delimiter(',');
+  }
+  CLI::Option* operator()(CommaList<int> list) const {
+    const auto read = [list, name = option.name](const std::vector<std::string>& items) {
+      *list.values = read_numbers(name, items);
+    };
+    return app.add_option_function<std::vector<std::string>>(option.name, read, option.help)
+        ->type_name("INT")
         ->delimiter(',')
         ->allow_extra_args(false);
-  }
-  template <class T>
-  CLI::Option* operator()(T* value) const {
-    CLI::Option* added = app.add_option(option.name, *value, option.help);
-    return *value == T{} ? added : added->capture_default_str();
   }
 };
 

@@ -1,9 +1,10 @@
 #include "sim/cluster/merge.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 
+#include "mlpfleet/backend.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/results.hpp"
 
@@ -17,11 +18,11 @@ class MergeCommand final : public Command {
             {"--out", &out_, "The folder for the whole study", kRequired}};
   }
 
-  void run(std::stop_token /*stop*/) override {
+  void run(std::stop_token stop) override {
     const sim::Merger merger({folders_.begin(), folders_.end()}, out_);
     sim::Store store(out_, merger.design(), merger.baseline());
     merger.write(store);
-    publish_results(sim::read_study(out_));
+    publish_results(store, default_threads(), stop);
     // A failure, so that no script takes a part of a study for the whole.
     if (const std::string missing = merger.missing(); !missing.empty()) {
       throw std::runtime_error(

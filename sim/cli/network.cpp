@@ -1,8 +1,11 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <cmath>
 
 #include "mlpfleet/model_file.hpp"
 #include "sim/cli/backend_choice.hpp"
 #include "sim/cli/commands.hpp"
+#include "sim/cli/model_destination.hpp"
 #include "sim/study/study.hpp"
 
 namespace mlpfleet::cli {
@@ -33,6 +36,7 @@ class NetworkCommand final : public Command {
   }
 
   void run(std::stop_token stop) override {
+    check_model_destination(out_);
     if (key_.variant.empty()) {
       const std::vector<sim::Variant> variants = sim::read_header(folder_).design.variants;
       if (variants.size() > 1) {
@@ -42,6 +46,9 @@ class NetworkCommand final : public Command {
       key_.variant = variants.front().name;
     }
     if (auto kept = sim::recover_network(folder_, key_, *backend_.make(), stop)) {
+      if (std::isnan(kept->network.parameters.front())) {
+        throw InvalidInput("that run overflowed in its first epoch, and has no network to save");
+      }
       save_model(named_model(std::move(kept->network)), out_);
     }
   }

@@ -6,6 +6,7 @@
 #include "mlpfleet/model_file.hpp"
 #include "sim/cli/backend_choice.hpp"
 #include "sim/cli/commands.hpp"
+#include "sim/cli/table_choice.hpp"
 #include "sim/table/csv_writer.hpp"
 #include "sim/table/samples.hpp"
 
@@ -15,14 +16,16 @@ namespace {
 class PredictCommand final : public Command {
  public:
   std::vector<Option> options() override {
-    return backend_.after({{"MODEL", &model_path_, "A safetensors model", kRequired},
-                           {"DATA", &data_path_, "A CSV file with the model's inputs", kRequired}});
+    return backend_.after(
+        table_.after({{"MODEL", &model_path_, "A safetensors model", kRequired},
+                      {"DATA", &data_path_,
+                       "A CSV file with the model's inputs, or - for standard input", kRequired}}));
   }
 
   void run(std::stop_token stop) override {
     const auto backend = backend_.make();
     const Model model = load_model(model_path_);
-    const std::vector<double> inputs = sim::read_inputs(sim::Table::read(data_path_), model);
+    const std::vector<double> inputs = sim::read_inputs(table_.read(data_path_), model);
     const std::vector<double> outputs = predict(*backend, model, inputs, Output::values, stop);
     if (stop.stop_requested()) return;
 
@@ -56,6 +59,7 @@ class PredictCommand final : public Command {
 
   std::string model_path_;
   std::string data_path_;
+  TableChoice table_;
   BackendChoice backend_;
 };
 

@@ -11,9 +11,7 @@ class ReportCommand final : public Command {
     return {{"DIR", &folder_, "The folder of a study, finished or not", kRequired}};
   }
 
-  void run(std::stop_token stop) override {
-    publish_report(sim::read_study(folder_), default_threads(), stop);
-  }
+  void run(std::stop_token stop) override { publish_report(folder_, default_threads(), stop); }
 
  private:
   std::string folder_;

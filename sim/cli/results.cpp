@@ -1,6 +1,7 @@
 #include "sim/cli/results.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +9,6 @@
 #include <string>
 #include <vector>
 
-#include "nn/files.hpp"
 #include "sim/cli/columns.hpp"
 #include "sim/report/report.hpp"
 
@@ -78,44 +78,60 @@ void print_missing(const sim::StudyResults& results) {
              fmt::join(design.sizes, ","), design.replications);
 }
 
-void write_page(const sim::StudyResults& results, const std::vector<sim::Rate>& rates, int threads,
-                const std::stop_token& stop) {
-  for (const std::string& message : sim::write_report(results, rates, threads, stop)) {
-    fmt::print(stderr, "mlpfleet: {}\n", message);
-  }
-  if (stop.stop_requested()) return;
-  fmt::print(stderr, "The report is {}\n", (results.folder / "report.html").string());
+std::vector<sim::OutputFile> tables_of(const sim::StudyResults& results,
+                                       const std::vector<sim::Rate>& rates) {
+  return {{"runs.csv", sim::runs_csv(results.runs)}, {"rates.csv", sim::rates_csv(rates)}};
 }
 
-std::vector<sim::Rate> write_tables(const sim::StudyResults& results) {
-  nn::replace_file(results.folder / "runs.csv", sim::runs_csv(results.runs));
-  std::vector<sim::Rate> rates = results.rates();
-  nn::replace_file(results.folder / "rates.csv", sim::rates_csv(rates));
-  return rates;
+void announce_report(const sim::Rendering& report, const std::filesystem::path& folder) {
+  print_messages(report);
+  if (report.files.empty()) return;
+  fmt::print(stderr, "The report is {}\n", (folder / "report.html").string());
 }
 
 }  // namespace
 
-void publish_report(const sim::StudyResults& results, int threads, const std::stop_token& stop) {
-  write_page(results, write_tables(results), threads, stop);
+void print_messages(const sim::Rendering& rendering) {
+  for (const std::string& message : rendering.messages) {
+    fmt::print(stderr, "mlpfleet: {}\n", message);
+  }
 }
 
-void publish_results(const sim::StudyResults& results, int threads, const std::stop_token& stop) {
+void publish_report(const std::filesystem::path& folder, int threads, const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    sim::Outputs outputs(folder);
+    const sim::StudyResults results = sim::read_study(folder);
+    const std::vector<sim::Rate> rates = results.rates();
+    sim::Rendering report = sim::render_report(results, rates, threads, stop);
+    if (stop.stop_requested()) return;
+    for (sim::OutputFile& table : tables_of(results, rates))
+      report.files.push_back(std::move(table));
+    if (outputs.write_unless_overtaken(report.files)) return announce_report(report, folder);
+  }
+}
+
+void publish_results(sim::Store& store, int threads, const std::stop_token& stop) {
+  const sim::StudyResults results = store.results();
   const std::filesystem::path& folder = results.folder;
+  sim::Outputs outputs(folder);
   if (results.shard.count > 1) {
-    nn::replace_file(folder / "runs.csv", sim::runs_csv(results.runs));
-    std::filesystem::remove(folder / "rates.csv");  // It would describe other runs.
+    // An earlier rates.csv would describe other runs.
+    outputs.write(
+        std::vector<sim::OutputFile>{{"runs.csv", sim::runs_csv(results.runs)}, {"rates.csv", ""}});
     fmt::print(stderr, "Shard {}/{} is in {}; `mlpfleet merge` joins the shards.\n",
                results.shard.index, results.shard.count, folder.string());
     return;
   }
-  const std::vector<sim::Rate> rates = write_tables(results);
+  const std::vector<sim::Rate> rates = results.rates();
+  outputs.write(tables_of(results, rates));
   print_rates(results.design, rates);
   print_failures(results.runs);
   std::fflush(stdout);
   print_missing(results);
   fmt::print(stderr, "The results are in {}\n", folder.string());
-  write_page(results, rates, threads, stop);
+  const sim::Rendering report = sim::render_report(results, rates, threads, stop);
+  outputs.write(report.files);
+  announce_report(report, folder);
 }
 
 }  // namespace mlpfleet::cli

@@ -1,13 +1,13 @@
 #include "sim/search/search.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "nn/files.hpp"
 #include "sim/cli/backend_choice.hpp"
 #include "sim/cli/columns.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/design_choice.hpp"
 #include "sim/cli/progress.hpp"
+#include "sim/cli/results.hpp"
 #include "sim/report/gnuplot.hpp"
 #include "sim/search/summary.hpp"
 #include "sim/search/trial_store.hpp"
@@ -42,6 +42,9 @@ class SearchCommand final : public Command {
     const sim::Search search(design_.load());
     const auto backend = backend_.make();
     const std::filesystem::path folder = design_.folder();
+    if (std::error_code absent; equivalent(folder / "best.toml", design_.source, absent)) {
+      throw InvalidInput("the search would replace its own study file; choose another --out");
+    }
     sim::TrialStore store(folder, search.design(), sim::baseline_name(*backend));
     sim::Trials trials = store.trials();
     fmt::print(stderr, "Searching on {} with {} threads; {} trials are stored.\n", backend->name(),
@@ -61,16 +64,17 @@ class SearchCommand final : public Command {
       return;
     }
 
-    nn::replace_file(folder / "trials.csv", sim::trials_csv(store.design(), trials));
-    nn::replace_file(folder / "best.toml", sim::best_study_file(store.design(), trials));
+    sim::Outputs outputs(folder);
+    outputs.write(
+        std::vector<sim::OutputFile>{{"trials.csv", sim::trials_csv(store.design(), trials)},
+                                     {"best.toml", sim::best_study_file(store.design(), trials)}});
     print_winners(trials);
     std::vector<sim::Figure> figures = sim::search_figures(store.design(), trials);
     std::vector<sim::Figure*> all;
     for (sim::Figure& figure : figures) all.push_back(&figure);
-    for (const std::string& message :
-         sim::draw_figures(all, folder / "figures", backend->threads(), stop)) {
-      fmt::print(stderr, "mlpfleet: {}\n", message);
-    }
+    const sim::Rendering drawn = sim::draw_figures(all, "figures", backend->threads(), stop);
+    outputs.write(drawn.files);
+    print_messages(drawn);
     fmt::print(stderr, "The trials and best.toml are in {}\n", folder.string());
   }
 

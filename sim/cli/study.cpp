@@ -1,6 +1,6 @@
 #include "sim/study/study.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 
@@ -72,7 +72,7 @@ class StudyCommand final : public Command {
       return;
     }
     coordinator.reset();
-    publish_results(sim::read_study(assignment.folder), assignment.backend->threads(), stop);
+    publish_results(store, assignment.backend->threads(), stop);
   }
 
  private:

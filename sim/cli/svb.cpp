@@ -27,8 +27,9 @@ class SvbCommand final : public Command {
       csv.row(k + 1, bounds[k].alpha, bounds[k].constant);
     if (folder_.empty()) return;
     sim::Figure figure = sim::small_value_figure(scenario.description(), bounds);
-    const auto faults = sim::draw_figures(std::array{&figure}, folder_, 1, stop);
-    if (!faults.empty()) throw std::runtime_error(faults.front());
+    const sim::Rendering drawn = sim::draw_figures(std::array{&figure}, "", 1, stop);
+    sim::write_files(folder_, drawn.files);
+    if (!drawn.messages.empty()) throw std::runtime_error(drawn.messages.front());
   }
 
  private:

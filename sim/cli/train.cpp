@@ -1,20 +1,25 @@
 #include "mlpfleet/train.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <cstdio>
 #include <sstream>
 
 #include "mlpfleet/model_file.hpp"
 #include "sim/cli/backend_choice.hpp"
 #include "sim/cli/commands.hpp"
+#include "sim/cli/model_destination.hpp"
 #include "sim/cli/progress.hpp"
+#include "sim/cli/table_choice.hpp"
+#include "sim/table/bookkeeping.hpp"
 #include "sim/table/samples.hpp"
 
 namespace mlpfleet::cli {
 namespace {
+
+constexpr std::size_t kMostListed = 12;
 
 /// Each argument is one column's name, or else several with commas between them.
 std::vector<std::size_t> columns_named(const sim::Table& table,
@@ -31,37 +36,50 @@ std::vector<std::size_t> columns_named(const sim::Table& table,
   return columns;
 }
 
+/// A table's only input stays, as the x of a curve may well count 1, 2, 3, ...
+void leave_out_row_numbers(const sim::Table& table, std::vector<std::size_t>& inputs) {
+  for (auto input = inputs.begin(); input != inputs.end() && inputs.size() > 1;) {
+    if (!sim::numbers_the_rows(table, *input)) {
+      ++input;
+      continue;
+    }
+    fmt::print(stderr, "Leaving out {}, which numbers the rows; list it in --inputs to use it.\n",
+               sim::quote(table.names()[*input]));
+    input = inputs.erase(input);
+  }
+}
+
 class TrainCommand final : public Command {
  public:
   std::vector<Option> options() override {
     TrainingSettings& training = options_.training;
-    return backend_.after({
-        {"DATA", &data_path_, "A CSV file with a header", kRequired},
+    return backend_.after(table_.after({
+        {"DATA", &data_path_, "A CSV file, or - for standard input", kRequired},
         {"--target", &targets_, "The column to predict; or several, as probabilities or responses",
          kRequired},
         {"--out", &out_, "The safetensors file to write", kRequired},
         {"--task", &task_, "classification, regression, or auto to tell by the targets"},
-        {"--inputs", &inputs_, "The input columns (default: all others)"},
+        {"--inputs", &inputs_, "The input columns (default: all others, but for row numbers)"},
         {"--ignore", &ignored_, "Columns to leave out"},
         {"--hidden", CommaList<int>{&options_.hidden},
          fmt::format("The hidden layers' widths (default: {})", fmt::join(options_.hidden, ","))},
-        {"--learning-rate", &learning_rate_, "Adam's step size"},
-        {"--l1", &l1_, "The weight of the L1 penalty; -1 takes 1 over the number of rows"},
+        {"--learning-rate", &training.learning_rate, "Adam's step size"},
+        {"--l1", &training.l1, "The weight of the L1 penalty; -1 takes 1 over the number of rows"},
         {"--batch", &training.batch_size, "The batch size (default: by the number of rows)"},
         {"--epochs", &training.max_epochs, "The most epochs to run"},
         {"--patience", &training.patience, "Stop after this many epochs without a gain; 0 never"},
         {"--validation", &options_.validation_fraction, "The share of rows to hold out"},
         {"--no-standardise", &unscaled_, "Train on the values as they are"},
-        {"--seed", &seed_, "Of the split, the initial weights and the batch order (default: 0)"},
-    });
+        {"--seed", &options_.seed,
+         "Of the split, the initial weights and the batch order (default: 0)"},
+        {"--keep-na", &table_.keep_na, "Take NA, NULL, ? and the like for names of classes"},
+        {"--keep-totals", &keep_totals_, "Train on rows that look like totals or averages too"},
+    }));
   }
 
   void run(std::stop_token stop) override {
-    options_.training.learning_rate = static_cast<float>(learning_rate_);
-    options_.training.l1 = static_cast<float>(l1_);
     options_.standardise = !unscaled_;
-    options_.seed = seed_;
-    check_destination();
+    check_model_destination(out_);
     const auto backend = backend_.make();
     const Data data = read_data();
     const Samples samples{.columns = static_cast<int>(data.input_names.size()),
@@ -79,6 +97,7 @@ class TrainCommand final : public Command {
     result.model.label_type = data.targets.label_type;
     save_model(result.model, out_);
     print_summary(result);
+    print_warnings(result.fit);
   }
 
  private:
@@ -96,23 +115,25 @@ class TrainCommand final : public Command {
                        sim::quote(task_));
   }
 
-  /// Before the training, whose result would otherwise be lost.
-  void check_destination() const {
-    namespace fs = std::filesystem;
-    std::error_code absent;
-    if (fs::equivalent(out_, data_path_, absent)) throw InvalidInput("--out names the data file");
-    if (!fs::path(out_).has_filename() || (fs::exists(out_) && !fs::is_regular_file(out_))) {
-      throw InvalidInput("--out must name an ordinary file, not " + sim::quote(out_));
-    }
-    const fs::path folder = fs::absolute(out_).parent_path();
-    if (!fs::is_directory(folder) || access(folder.c_str(), W_OK) != 0) {
-      throw InvalidInput("--out: " + folder.string() + " is not a folder that can be written to");
-    }
+  /// Says what it leaves out.
+  [[nodiscard]] sim::Table read_table() const {
+    sim::Table table = table_.read(data_path_);
+    const std::vector<std::size_t> summaries =
+        keep_totals_ ? std::vector<std::size_t>() : sim::summary_rows(table);
+    if (summaries.empty()) return table;
+    std::vector<std::size_t> lines;
+    for (const std::size_t row : summaries) lines.push_back(table.line(row));
+    lines.resize(std::min(lines.size(), kMostListed));
+    fmt::print(stderr, "Leaving out totals or averages on line{} {}{}; --keep-totals keeps them.\n",
+               lines.size() > 1 ? "s" : "", fmt::join(lines, ", "),
+               lines.size() < summaries.size() ? ", ..." : "");
+    table.remove_rows(summaries);
+    return table;
   }
 
   [[nodiscard]] Data read_data() const {
     const std::optional<Loss> chosen_loss = loss();
-    const sim::Table table = sim::Table::read(data_path_);
+    const sim::Table table = read_table();
     const std::vector<std::size_t> targets = columns_named(table, targets_);
     std::vector<std::size_t> inputs = columns_named(table, inputs_);
     std::vector<bool> taken(table.names().size());
@@ -127,8 +148,9 @@ class TrainCommand final : public Command {
     if (inputs.empty()) {
       inputs = table.named_columns();
       std::erase_if(inputs, [&](std::size_t column) { return taken[column]; });
+      leave_out_row_numbers(table, inputs);
     }
-    if (inputs.empty()) throw InvalidInput(data_path_ + " has no column left as an input");
+    if (inputs.empty()) throw InvalidInput(table.source() + " has no column left as an input");
 
     Data data;
     for (const std::size_t column : inputs) {
@@ -148,16 +170,15 @@ class TrainCommand final : public Command {
 
   /// Shows how the file was understood. A misspelt class stands out by its count.
   static void announce(const Data& data) {
-    constexpr std::size_t kShown = 12;
     const sim::TableTargets& targets = data.targets;
     std::vector<std::string> outputs;
-    for (std::size_t at = 0; at < std::min(targets.names.size(), kShown); ++at) {
+    for (std::size_t at = 0; at < std::min(targets.names.size(), kMostListed); ++at) {
       outputs.push_back(sim::quote(targets.names[at]));
       if (targets.labels.empty()) continue;
       outputs.back() +=
           fmt::format(" ({})", std::count(targets.labels.begin(), targets.labels.end(), at));
     }
-    if (targets.names.size() > kShown)
+    if (targets.names.size() > kMostListed)
       outputs.push_back(fmt::format("... {} in all", targets.names.size()));
     fmt::print(stderr, "{} rows, {} inputs; {} {}\n", data.inputs.size() / data.input_names.size(),
                data.input_names.size(),
@@ -193,6 +214,21 @@ class TrainCommand final : public Command {
     }
   }
 
+  static void print_warnings(const FitResult& fit) {
+    std::fflush(stdout);
+    if (fit.collapsed) {
+      fmt::print(
+          stderr,
+          "mlpfleet: warning: the network collapsed: it predicts the same for every row. "
+          "The inputs may say nothing of the target, or --learning-rate or --l1 is too high\n");
+    } else if (fit.cut_short) {
+      fmt::print(
+          stderr,
+          "mlpfleet: warning: the network had not converged after {} epochs; raise --epochs\n",
+          fit.history.size());
+    }
+  }
+
   std::string data_path_;
   std::string out_;
   std::string task_ = "auto";
@@ -200,10 +236,9 @@ class TrainCommand final : public Command {
   std::vector<std::string> inputs_;
   std::vector<std::string> ignored_;
   TrainOptions options_;
-  double learning_rate_ = options_.training.learning_rate;
-  double l1_ = options_.training.l1;
   bool unscaled_ = false;
-  long seed_ = 0;
+  bool keep_totals_ = false;
+  TableChoice table_;
   BackendChoice backend_;
 };
 

@@ -1,6 +1,7 @@
 #include "sim/cluster/merge.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <set>
@@ -47,7 +48,12 @@ void absorb(std::map<RunKey, Run>& runs, Run run, const std::filesystem::path& f
 Merger::Merger(const std::vector<std::filesystem::path>& folders,
                const std::filesystem::path& out) {
   std::vector<std::filesystem::path> all = folders;
-  if (holds_study(out)) all.push_back(out);
+  if (holds_study(out)) {
+    if (read_header(out).shard.count > 1) {
+      throw InvalidInput(out.string() + " is a shard; the whole study needs a folder of its own");
+    }
+    all.push_back(out);
+  }
   std::map<RunKey, Run> runs;
   for (const std::filesystem::path& folder : all) {
     StudyResults part = read_study(folder);

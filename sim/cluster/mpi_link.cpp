@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <mutex>
@@ -14,12 +14,23 @@
 namespace mlpfleet::sim {
 namespace {
 
+/// 0 if the variable is not set.
+long number_in(const char* variable) {
+  const char* const value = std::getenv(variable);
+  return value == nullptr ? 0 : std::strtol(value, nullptr, 10);
+}
+
 /// Asked before MPI starts, because starting it takes a good part of a second.
 long launched_ranks() {
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (const char* count = std::getenv(name)) return std::strtol(count, nullptr, 10);
-  }
-  return 1;
+  if (const long ranks = number_in("OMPI_COMM_WORLD_SIZE")) return ranks;
+  // A shell from `srun --pty` has its step's variables, though only one process is started in it.
+  if (std::getenv("SLURM_PTY_PORT") != nullptr) return 1;
+  if (const long ranks = number_in("PMI_SIZE")) return ranks;
+  // Tasks that nothing can join are refused, but for the first, which cannot tell that it has
+  // others.
+  const bool is_one_of_several =
+      std::getenv("PMIX_RANK") != nullptr || number_in("SLURM_PROCID") > 0;
+  return is_one_of_several ? number_in("SLURM_STEP_NUM_TASKS") : 1;
 }
 
 #if MLPFLEET_HAS_MPI

@@ -1,6 +1,6 @@
 #include "sim/design/document.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -144,12 +144,16 @@ std::string toml_key(std::string_view name) {
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {
   word = word.substr(0, kMaxNameBytes);
   const auto last_part = [](std::string_view key) { return key.substr(key.rfind('.') + 1); };
+  // Beyond one slip in three letters, a suggestion would only mislead.
   std::pair<std::size_t, std::string> best = {SIZE_MAX, ""};
   for (const std::string& candidate : candidates) {
-    const std::size_t edits =
-        std::min(edit_distance(word, candidate),
-                 1 + 2 * edit_distance(last_part(word), last_part(candidate)));
-    if (edits < best.first) best = {edits, candidate};
+    const std::size_t whole = edit_distance(word, candidate);
+    const std::size_t last = edit_distance(last_part(word), last_part(candidate));
+    const std::size_t edits = std::min(whole, 1 + 2 * last);
+    const bool is_close = std::min(whole, last) <= (last_part(word).size() + 1) / 3 ||
+                          (last_part(word).size() > 3 &&
+                           last_part(candidate).find(last_part(word)) != std::string_view::npos);
+    if (is_close && edits < best.first) best = {edits, candidate};
   }
   return best.second;
 }

@@ -46,7 +46,7 @@ std::string toml_string(std::string_view text);
 std::string toml_key(std::string_view name);
 
 /// The candidate with the fewest edits from `word`, whatever the letter case. A dotted candidate
-/// also matches by its last part, which finds a key in the wrong table.
+/// also matches by its last part, which finds a key in the wrong table. Empty if none is close.
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
 
 }  // namespace mlpfleet::sim

@@ -1,6 +1,7 @@
 #include "sim/design/draft.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
@@ -40,6 +41,7 @@ void assign(const Entry& entry, std::size_t first, const std::vector<Field>& kno
                          : field.key);
   }
   const std::string suggestion = nearest(key, others);
+  if (suggestion.empty()) entry.refuse("unknown key " + entry.key());
   const bool misplaced = key.ends_with("." + suggestion);
   entry.refuse(fmt::format("unknown key {}; the nearest known key is {}{}", entry.key(), suggestion,
                            misplaced ? ", which goes above the first [table]" : ""));
@@ -67,9 +69,11 @@ std::vector<std::string> resolve(const char* kind, const std::vector<std::string
   std::vector<std::string> names;
   for (const std::string& name : selected) {
     if (!contains(known, name)) {
-      throw InvalidInput(fmt::format("{}: unknown {} {}; the nearest is {}, among {}", place, kind,
-                                     toml_string(name.substr(0, kMaxNameBytes)),
-                                     nearest(name, known), fmt::join(known, ", ")));
+      const std::string suggestion = nearest(name, known);
+      throw InvalidInput(fmt::format(
+          "{}: unknown {} {}; {} {}", place, kind, toml_string(name.substr(0, kMaxNameBytes)),
+          suggestion.empty() ? "choose among" : "the nearest is " + suggestion + ", among",
+          fmt::join(known, ", ")));
     }
     if (!contains(names, name)) names.push_back(name);
   }

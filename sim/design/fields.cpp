@@ -12,6 +12,7 @@
 #include "mlpfleet/error.hpp"
 #include "sim/design/limits.hpp"
 #include "sim/formula/formula.hpp"
+#include "sim/statistics/rates.hpp"
 
 namespace mlpfleet::sim {
 namespace {
@@ -248,8 +249,10 @@ std::vector<Field> fields(Design& design) {
       whole("evaluation.test_size", evaluation.test_size, 1, kMaxSize),
       real("evaluation.truncation", evaluation.truncation, kPositiveOrInf),
       real("evaluation.sparsity_threshold", evaluation.sparsity_threshold, kNotNegative),
-      not_for_runs(real("rates.log_power", design.rates.log_power, {-20, 20, "from -20 to 20"})),
-      not_for_runs(whole("rates.resamples", design.rates.resamples, 100, 1'000'000)),
+      not_for_runs(real("rates.log_power", design.rates.log_power,
+                        {-kMaxLogPower, kMaxLogPower, "from -100 to 100"})),
+      not_for_runs(
+          whole("rates.resamples", design.rates.resamples, kFewestResamples, kMostResamples)),
       not_for_runs(whole("search.trials", search.trials, 1, 10'000)),
       not_for_runs(whole("search.batch", search.batch, 1, kMaxVariants)),
       not_for_runs(span("search.learning_rate", search.learning_rate)),
@@ -299,7 +302,9 @@ std::vector<Field> fields(Settings& settings) {
 std::vector<Field> fields(ScenarioDescription& scenario) {
   std::vector<std::string>& probabilities = scenario.probabilities;
   Field noise = real("noise", scenario.noise, kNotNegative);
-  noise.write = [&scenario] { return scenario.is_regression() ? number_text(scenario.noise) : ""; };
+  noise.write = [&scenario] {
+    return scenario.is_regression() ? number_text(scenario.noise_level()) : "";
+  };
   return {
       whole("dimension", scenario.dimension, 1, kMaxDimension),
       in_x("density", scenario.density),

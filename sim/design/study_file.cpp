@@ -1,6 +1,7 @@
 #include "sim/design/study_file.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -66,20 +67,23 @@ Source find_source(const std::string& name, const std::optional<fs::path>& folde
   return {nn::read_file(path, kMaxStudyFileBytes), path.string(), path.parent_path()};
 }
 
-/// For new input alone: a stored design must open, whatever its formulas mean.
-void refuse_chained_comparisons(const Entry& entry, const Value& value) {
+void check_new_formulas(const Entry& entry, const Value& value) {
   if (entry.path.size() < 2) return;  // Only tables hold formulas.
   if (const auto* list = value.as<std::vector<Value>>()) {
-    for (const Value& item : *list) refuse_chained_comparisons(entry, item);
-  } else if (const auto* text = value.as<std::string>(); text && chains_comparisons(*text)) {
-    entry.refuse(entry.key() + " chains two comparisons; write a < x && x < b, not a < x < b");
+    for (const Value& item : *list) check_new_formulas(entry, item);
+  } else if (const auto* text = value.as<std::string>()) {
+    try {
+      refuse_chained_comparisons(*text);
+    } catch (const InvalidInput& error) {
+      entry.refuse(error.what());
+    }
   }
 }
 
 void apply_source(Draft& draft, const Source& source, int depth) {
   const std::vector<Entry> entries = parse_document(source.text, source.origin);
   for (const Entry& entry : entries) {
-    if (source.folder) refuse_chained_comparisons(entry, entry.value);
+    if (source.folder) check_new_formulas(entry, entry.value);
     if (entry.key() != "extends") continue;
     const auto* name = entry.value.as<std::string>();
     if (name == nullptr) entry.refuse("extends must name a preset or a file, in quotes");
@@ -95,6 +99,12 @@ void apply_source(Draft& draft, const Source& source, int depth) {
     apply_source(draft, parent, depth + 1);
   }
   draft.apply_file(entries);
+  if (depth == 0 && std::ranges::all_of(entries, [](const Entry& entry) {
+        return entry.path.size() == 1 && entry.value.as<Value::Table>() != nullptr;
+      })) {
+    throw InvalidInput(source.origin +
+                       " sets nothing; for the defaults, write extends = \"thesis\" in it");
+  }
 }
 
 void apply_options(Draft& draft, const Overrides& overrides) {
@@ -120,7 +130,7 @@ Design build_design(const Source& source, const Overrides& overrides) {
   const std::vector<std::string> variants = draft.variant_names();
   for (const std::string& assignment : overrides.assignments) {
     for (const Entry& entry : parse_assignment(assignment)) {
-      refuse_chained_comparisons(entry, entry.value);
+      check_new_formulas(entry, entry.value);
       draft.apply(assigned.emplace_back(entry));
     }
   }

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "sim/design/fields.hpp"
 #include "sim/design/study_file.hpp"

@@ -2,6 +2,7 @@
 // point at a time. Its postfix code is translated into a `Program`.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <muParser.h>
 
 #include <algorithm>

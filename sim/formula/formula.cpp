@@ -1,8 +1,11 @@
 #include "sim/formula/formula.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
+#include "mlpfleet/error.hpp"
 #include "sim/formula/elementary.hpp"
 #include "sim/formula/program.hpp"
 
@@ -167,21 +170,26 @@ void Formulas::enclose(std::span<const Interval> box, std::span<Interval> ranges
   for (std::size_t k = 0; k < size(); ++k) ranges[k] = rows[program_->results[k]];
 }
 
-bool chains_comparisons(std::string_view text) {
+void refuse_chained_comparisons(std::string_view text) {
   std::vector<bool> compared{false};  // For each open parenthesis.
-  for (const char c : text) {
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
     if (c == '(') {
       compared.push_back(false);
     } else if (c == ')' && compared.size() > 1) {
       compared.pop_back();
-    } else if (c == '<' || c == '>') {
-      if (compared.back()) return true;
+    } else if (std::string_view("<>=!").find(c) != std::string_view::npos) {
+      if (text.substr(at + 1).starts_with('=')) ++at;
+      if (compared.back()) {
+        throw InvalidInput(fmt::format(
+            "the formula \"{:.200}\" chains two comparisons; write a < x && x < b, not a < x < b",
+            text));
+      }
       compared.back() = true;
     } else if (std::string_view("&|?:,").find(c) != std::string_view::npos) {
       compared.back() = false;
     }
   }
-  return false;
 }
 
 double evaluate_in_n(const std::string& text, double n) {

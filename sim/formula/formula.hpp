@@ -55,8 +55,9 @@ struct Factor {
   Formulas formula;
 };
 
-/// Whether the text has "a < x < b", which would compare the first comparison's 0 or 1 with b.
-bool chains_comparisons(std::string_view text);
+/// Throws `InvalidInput` for "a < x < b", which would compare the first comparison's 0 or 1 with b.
+/// For new input alone: a stored design must open, whatever its formulas mean.
+void refuse_chained_comparisons(std::string_view text);
 
 /// The value of a formula in `n`, which need not be finite. Throws as `Formulas` does.
 double evaluate_in_n(const std::string& text, double n);

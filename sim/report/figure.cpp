@@ -1,6 +1,7 @@
 #include "sim/report/figure.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -69,19 +69,26 @@ std::string last_line(std::string text) {
   return text.substr(text.rfind('\n') + 1);
 }
 
+/// gnuplot escapes & and <, but XML also forbids "]]>" in text.
+std::string well_formed(std::string svg) {
+  for (std::size_t at = 0; (at = svg.find("]]>", at)) != std::string::npos;) {
+    svg.replace(at + 2, 1, "&gt;");
+  }
+  return svg;
+}
+
 }  // namespace
 
-std::vector<std::string> draw_figures(std::span<Figure* const> figures,
-                                      const std::filesystem::path& folder, int threads,
-                                      const std::stop_token& stop) {
-  std::filesystem::create_directories(folder);
-  std::vector<std::string> messages(2 * figures.size());
+Rendering draw_figures(std::span<Figure* const> figures, const std::filesystem::path& subfolder,
+                       int threads, const std::stop_token& stop) {
+  std::vector<OutputFile> files(2 * figures.size());
+  std::vector<std::string> messages(files.size());
   std::atomic<bool> missing = false;
   in_parallel(messages.size(), threads, stop, [&](std::size_t i) {
     if (missing) return;
     Figure& figure = *figures[i / 2];
     const std::string format = i % 2 == 0 ? "svg" : "pdf";
-    const std::filesystem::path path = folder / (figure.name + "." + format);
+    const std::filesystem::path path = subfolder / (figure.name + "." + format);
     std::optional<Drawing> drawing = run_gnuplot(figure.script(format));
     if (!drawing) {
       missing = true;
@@ -89,17 +96,17 @@ std::vector<std::string> draw_figures(std::span<Figure* const> figures,
       messages[i] =
           fmt::format("gnuplot could not draw {}: {}", path.string(), last_line(drawing->messages));
     } else {
-      nn::replace_file(path, drawing->picture);
-      if (format == "svg") figure.svg = std::move(drawing->picture);
+      if (format == "svg") drawing->picture = figure.svg = well_formed(drawing->picture);
+      files[i] = {path, std::move(drawing->picture)};
     }
   });
   if (missing) {
-    return {
-        "gnuplot was not found, so no figures were drawn. Install it (on Debian, gnuplot-nox) "
-        "and run this again"};
+    return {.messages = {"gnuplot was not found, so no figures were drawn. Install it (on Debian, "
+                         "gnuplot-nox) and run this again"}};
   }
+  std::erase_if(files, [](const OutputFile& file) { return file.bytes.empty(); });
   std::erase(messages, "");
-  return messages;
+  return {std::move(files), std::move(messages)};
 }
 
 }  // namespace mlpfleet::sim

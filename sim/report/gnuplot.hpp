@@ -7,13 +7,14 @@
 #include <vector>
 
 #include "sim/report/figure.hpp"
+#include "sim/store/outputs.hpp"
 
 namespace mlpfleet::sim {
 
-/// Writes NAME.svg and NAME.pdf into `folder`, and sets each figure's `svg`. Returns a message for
-/// users about each thing that could not be drawn, as when gnuplot is not installed.
-[[nodiscard]] std::vector<std::string> draw_figures(std::span<Figure* const> figures,
-                                                    const std::filesystem::path& folder,
-                                                    int threads, const std::stop_token& stop = {});
+/// Gives NAME.svg and NAME.pdf below `subfolder`, and sets each figure's `svg`. Without gnuplot it
+/// gives a message instead.
+[[nodiscard]] Rendering draw_figures(std::span<Figure* const> figures,
+                                     const std::filesystem::path& subfolder, int threads,
+                                     const std::stop_token& stop = {});
 
 }  // namespace mlpfleet::sim

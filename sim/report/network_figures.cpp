@@ -33,7 +33,7 @@ struct Comparison {
       : inputs(std::move(points)), truth(scenario.truth(inputs)), learned(truth.size(), NAN) {
     const auto finite = [](float parameter) { return std::isfinite(parameter); };
     if (!std::all_of(network.parameters.begin(), network.parameters.end(), finite)) return;
-    make_backend("auto", {.threads = 1})
+    make_backend("cpu", {.threads = 1})
         ->predictor(network.shape, network.parameters)
         ->predict(inputs, learned);
   }

@@ -1,11 +1,11 @@
 #include "sim/report/report.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "nn/files.hpp"
 #include "sim/design/study_file.hpp"
 #include "sim/report/figures.hpp"
 #include "sim/report/gnuplot.hpp"
@@ -214,8 +214,8 @@ void add_section(Page& page, const Design& design, const Section& section) {
       "X in [0, 1]^{}, {}", scenario.dimension,
       scenario.density.empty() ? "uniform" : "with density proportional to " + scenario.density);
   if (scenario.is_regression()) {
-    definition +=
-        fmt::format("\nY = f(X) + {:g} * N(0, 1)\nf = {}", scenario.noise, scenario.function);
+    definition += fmt::format("\nY = f(X) + {:g} * N(0, 1)\nf = {}", scenario.noise_level(),
+                              scenario.function);
   }
   for (std::size_t k = 0; k < scenario.probabilities.size(); ++k) {
     definition += fmt::format("\np{} = {}", k + 1, scenario.probabilities[k]);
@@ -251,8 +251,8 @@ void add_settings(Page& page, const StudyResults& results) {
 
 }  // namespace
 
-std::vector<std::string> write_report(const StudyResults& results, std::span<const Rate> rates,
-                                      int threads, const std::stop_token& stop) {
+Rendering render_report(const StudyResults& results, std::span<const Rate> rates, int threads,
+                        const std::stop_token& stop) {
   const Design& design = results.design;
   const std::filesystem::path& folder = results.folder;
   std::vector<Section> sections;
@@ -269,10 +269,10 @@ std::vector<std::string> write_report(const StudyResults& results, std::span<con
   for (Section& section : sections) {
     for (Figure& figure : section.figures) figures.push_back(&figure);
   }
-  std::vector<std::string> messages = draw_figures(figures, folder / "figures", threads, stop);
+  Rendering report = draw_figures(figures, "figures", threads, stop);
   if (stop.stop_requested()) return {};
   for (const Section& section : sections) {
-    if (!section.fault.empty()) messages.push_back(section.fault);
+    if (!section.fault.empty()) report.messages.push_back(section.fault);
   }
 
   Page page(
@@ -283,15 +283,15 @@ std::vector<std::string> write_report(const StudyResults& results, std::span<con
   if (results.runs.size() < results.planned_runs()) {
     page.warning("The study is unfinished. All that follows rests on the runs that have finished.");
   }
-  for (const std::string& message : messages) page.warning(message + ".");
+  for (const std::string& message : report.messages) page.warning(message + ".");
   add_rates(page, design, rates);
   for (const Figure& figure : overview) page.figure(figure);
   add_failures(page, results);
   add_small_values(page, sections);
   for (const Section& section : sections) add_section(page, design, section);
   add_settings(page, results);
-  nn::replace_file(folder / "report.html", page.html());
-  return messages;
+  report.files.push_back({"report.html", page.html()});
+  return report;
 }
 
 }  // namespace mlpfleet::sim

@@ -1,6 +1,7 @@
 #include "sim/scenario/boxes.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -25,15 +26,15 @@ std::vector<double> Box::middle() const {
   return point;
 }
 
-Bisector::Bisector(Formulas formula, int dimension)
-    : formula_(std::move(formula)), dimension_(dimension) {
+Bisector::Bisector(Formulas formula, int dimension, double margin)
+    : formula_(std::move(formula)), dimension_(dimension), margin_(margin) {
   for (std::size_t j = 0; j < dimension_; ++j) {
     if (formula_.uses(j)) used_.push_back(j);
   }
 }
 
 Box Bisector::cube() const {
-  Box box{.sides = std::vector<Interval>(dimension_, {0, 1})};
+  Box box{.sides = std::vector<Interval>(dimension_, {margin_, 1 - margin_})};
   formula_.enclose(box.sides, {&box.range, 1});
   return box;
 }

@@ -24,7 +24,8 @@ struct Box {
 /// Halves boxes for one formula.
 class Bisector {
  public:
-  Bisector(Formulas formula, int dimension);
+  /// The cube lacks `margin` at each face.
+  Bisector(Formulas formula, int dimension, double margin = 0);
 
   [[nodiscard]] Box cube() const;
   /// False once the box is far below fp32's resolution in every variable that matters.
@@ -39,6 +40,7 @@ class Bisector {
 
   Formulas formula_;
   std::size_t dimension_;
+  double margin_;
   std::vector<std::size_t> used_;
 };
 

@@ -1,5 +1,6 @@
 #include "sim/scenario/density.hpp"
 
+#include <exception>
 #include <limits>
 #include <numeric>
 
@@ -9,8 +10,31 @@
 namespace mlpfleet::sim {
 namespace {
 
-constexpr std::size_t kEnvelopeEffort =
-    20'000'000;  // Operations on intervals: a third of a second.
+/// In operations on intervals: a third of a second.
+constexpr std::size_t kEnvelopeEffort = 20'000'000;
+
+/// Interval arithmetic finds no bound for x log x or sin(x) / x on a box that touches 0, however
+/// small. It does on one that keeps this far away.
+constexpr double kMargin = 0x1p-44;
+
+std::vector<Envelope> envelopes_of(const std::string& formula, const Factor& whole, double margin) {
+  std::vector<Envelope> envelopes;
+  const std::vector<Factor> factors = whole.formula.separate_factors();
+  // The factors leave out constants, so the range must show that none of those is 0.
+  const Box cube = Bisector(whole.formula, static_cast<int>(whole.variables.size())).cube();
+  if (factors.size() > 1 && cube.range.high > 0) {
+    try {
+      for (const Factor& factor : factors) {
+        envelopes.emplace_back(formula, factor, kEnvelopeEffort / factors.size(), margin);
+      }
+      return envelopes;
+    } catch (const InvalidInput&) {
+      envelopes.clear();  // A factor may overflow where the whole does not.
+    }
+  }
+  envelopes.emplace_back(formula, whole, kEnvelopeEffort, margin);
+  return envelopes;
+}
 
 }  // namespace
 
@@ -24,18 +48,16 @@ DensitySampler::DensitySampler(const std::string& formula, int dimension) : dime
   }
   checked_density(formula, whole, points);
 
-  // The factors leave out constants, so the range must show that none of those is 0.
-  const std::vector<Factor> factors = whole.formula.separate_factors();
-  if (factors.size() > 1 && Bisector(whole.formula, dimension).cube().range.high > 0) {
+  try {
+    envelopes_ = envelopes_of(formula, whole, 0);
+  } catch (const InvalidInput&) {
+    const std::exception_ptr refusal = std::current_exception();
     try {
-      for (const Factor& factor : factors)
-        envelopes_.emplace_back(formula, factor, kEnvelopeEffort / factors.size());
-      return;
+      envelopes_ = envelopes_of(formula, whole, kMargin);
     } catch (const InvalidInput&) {
-      envelopes_.clear();  // A factor may overflow where the whole does not.
+      std::rethrow_exception(refusal);
     }
   }
-  envelopes_.emplace_back(formula, std::move(whole), kEnvelopeEffort);
 }
 
 void DensitySampler::sample(std::uint64_t key, std::size_t first, std::span<float> inputs) const {

@@ -30,10 +30,11 @@ struct ScenarioDescription {
 
   // A regression has Y = function(X) + noise * N(0, 1).
   std::string function;
-  double noise = 1;
+  std::optional<double> noise;
   std::vector<CompositionStage> composition;  ///< Innermost first. If empty, `beta` may stand in.
 
   [[nodiscard]] bool is_regression() const { return !function.empty(); }
+  [[nodiscard]] double noise_level() const { return noise.value_or(1); }
   /// The width of a network's output layer.
   [[nodiscard]] int outputs() const {
     return is_regression() ? 1 : static_cast<int>(probabilities.size());

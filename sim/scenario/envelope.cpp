@@ -29,9 +29,10 @@ double doubtful_mass(const Box& box) { return envelope_mass(box) - floor_of(box)
 
 }  // namespace
 
-Envelope::Envelope(std::string text, Factor density, std::size_t effort)
+Envelope::Envelope(std::string text, Factor density, std::size_t effort, double margin)
     : text_(std::move(text)), density_(std::move(density)), dimension_(density_.variables.size()) {
-  refine(effort);
+  refine(effort, margin);
+  if (margin > 0) check_margin(margin);
   check_acceptance();
 }
 
@@ -56,8 +57,8 @@ std::vector<double> checked_density(const std::string& text, const Factor& densi
   return values;
 }
 
-void Envelope::refine(std::size_t effort) {
-  const Bisector bisector(density_.formula, static_cast<int>(dimension_));
+void Envelope::refine(std::size_t effort, double margin) {
+  const Bisector bisector(density_.formula, static_cast<int>(dimension_), margin);
   std::multimap<std::pair<double, int>, Box>
       open;  // The most doubtful mass first, then the smallest.
   const auto consider = [&](Box box) {
@@ -100,17 +101,26 @@ void Envelope::refine(std::size_t effort) {
     refuse(fmt::format("is unbounded, or divides by a term that nears 0, close to {}",
                        describe_point(boxes_.front().middle())));
   }
-  double total = 0;
-  for (const Box& box : boxes_) cumulative_.push_back(total += envelope_mass(box));
-  if (total == 0) {
+  for (const Box& box : boxes_) cumulative_.push_back(mass_ += envelope_mass(box));
+  if (mass_ == 0) {
     refuse("is zero everywhere, as at " + describe_point(bisector.cube().middle()));
   }
-  for (double& share : cumulative_) share /= total;
+  for (double& share : cumulative_) share /= mass_;
   guide_.resize(4 * std::bit_ceil(boxes_.size()));
   for (std::size_t slice = 0; slice < guide_.size(); ++slice) {
     const double start = static_cast<double>(slice) / static_cast<double>(guide_.size());
     guide_[slice] =
         std::upper_bound(cumulative_.begin(), cumulative_.end(), start) - cumulative_.begin();
+  }
+}
+
+void Envelope::check_margin(double margin) const {
+  constexpr double kNegligibleShare = 1e-8;
+  std::vector<double> points = probe_points(static_cast<int>(dimension_));
+  for (double& x : points) x = std::clamp(x, margin, 1 - margin);
+  const std::vector<double> values = checked_density(text_, density_, points);
+  if (*std::max_element(values.begin(), values.end()) * margin > kNegligibleShare * mass_) {
+    refuse("is unbounded at a face of the cube");
   }
 }
 

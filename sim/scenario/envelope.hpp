@@ -23,8 +23,9 @@ std::vector<double> checked_density(const std::string& text, const Factor& densi
 class Envelope {
  public:
   /// Throws `InvalidInput`, with the formula and a point, unless the density can be sampled.
-  /// `effort` bounds the operations on intervals that go into making it.
-  Envelope(std::string text, Factor density, std::size_t effort);
+  /// `effort` bounds the operations on intervals that go into making it. It leaves out `margin` at
+  /// each face of the cube, if that holds no mass to speak of.
+  Envelope(std::string text, Factor density, std::size_t effort, double margin);
 
   [[nodiscard]] const std::vector<std::size_t>& variables() const { return density_.variables; }
 
@@ -33,7 +34,8 @@ class Envelope {
 
  private:
   [[noreturn]] void refuse(const std::string& cause) const;
-  void refine(std::size_t effort);
+  void refine(std::size_t effort, double margin);
+  void check_margin(double margin) const;
   void check_acceptance() const;
   [[nodiscard]] const Box& choose_box(double uniform) const;
   /// Makes one proposal for each of the `pending` points, and leaves there those rejected.
@@ -44,6 +46,7 @@ class Envelope {
   Factor density_;
   std::size_t dimension_;
   std::vector<Box> boxes_;
+  double mass_ = 0;
   std::vector<double> cumulative_;    ///< The envelope's share up to and including each box.
   std::vector<std::uint32_t> guide_;  ///< The first box of each equal slice of that share.
 };

@@ -1,6 +1,7 @@
 #include "sim/scenario/scenario.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -37,13 +38,14 @@ const ScenarioDescription& checked(const ScenarioDescription& scenario) {
                        scenario.outputs()));
     demand(scenario.alpha.value_or(0) >= 0, "alpha must be 0 or more");
     demand(scenario.composition.empty(), "composition belongs to a function, not to probabilities");
-    demand(scenario.noise == 1, "noise belongs to a function, not to probabilities");
+    demand(!scenario.noise, "noise belongs to a function, not to probabilities");
     return scenario;
   }
   demand(scenario.probabilities.empty(), "give probabilities or a function, not both");
   demand(!scenario.alpha, "alpha belongs to probabilities, not to a function");
-  demand(scenario.noise >= 0 && scenario.noise <= kLargestResponse,
-         fmt::format("noise must be from 0 to {}, not {}", kLargestResponse, scenario.noise));
+  demand(
+      scenario.noise_level() >= 0 && scenario.noise_level() <= kLargestResponse,
+      fmt::format("noise must be from 0 to {}, not {}", kLargestResponse, scenario.noise_level()));
   for (const CompositionStage& stage : scenario.composition) {
     demand(stage.variables >= 1 && stage.beta > 0,
            "each stage of a composition needs at least one variable and a beta above 0");
@@ -155,6 +157,14 @@ Scenario::Scenario(ScenarioDescription description)
     : parts_(naming_scenario(description.name,
                              [&] { return std::make_shared<Parts>(description); })) {}
 
+Scenario Scenario::from_new_input(const ScenarioDescription& description) {
+  naming_scenario(description.name, [&] {
+    refuse_chained_comparisons(description.density);
+    for (const std::string& text : output_formulas(description)) refuse_chained_comparisons(text);
+  });
+  return Scenario(description);
+}
+
 const ScenarioDescription& Scenario::description() const { return parts_->description; }
 
 std::vector<float> Scenario::sample_inputs(std::uint64_t key, std::size_t size,
@@ -211,7 +221,8 @@ Dataset Scenario::sample(std::uint64_t key, std::size_t size, Targets targets,
       }
       continue;
     }
-    if (targets == Targets::sampled) add_noise(stream, first + done, description().noise, values);
+    if (targets == Targets::sampled)
+      add_noise(stream, first + done, description().noise_level(), values);
     data.targets.insert(data.targets.end(), values.begin(), values.end());
   }
   return data;

@@ -39,6 +39,8 @@ class Scenario {
  public:
   /// Searches the cube for a point where a formula fails, and throws `InvalidInput` with both.
   explicit Scenario(ScenarioDescription description);
+  /// With the further checks that a study file's formulas get, and that stored designs are spared.
+  static Scenario from_new_input(const ScenarioDescription& description);
 
   [[nodiscard]] const ScenarioDescription& description() const;
   [[nodiscard]] int dimension() const { return description().dimension; }

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "sim/design/study_file.hpp"
+#include "sim/store/outputs.hpp"
 #include "sim/store/tables.hpp"
 
 namespace mlpfleet::sim {
@@ -27,12 +28,7 @@ CREATE TABLE trials (
 
 void begin_search(const std::filesystem::path& folder, const Design& design,
                   const std::string& baseline) {
-  for (const char* name : {"trials.csv", "best.toml"}) {
-    if (std::filesystem::exists(folder / name)) {
-      throw InvalidInput(fmt::format("{} has a {} but no {}; a new search there would replace it",
-                                     folder.string(), name, kSearchFile));
-    }
-  }
+  require_no_outputs(folder, kSearchFile, {"trials.csv", "best.toml"}, {"search-"});
   Database::create(folder / kSearchFile, kSearchFormat, [&](SQLite::Database& database) {
     database.exec(kSearchSchema);
     tables::write_fact(database, "design", to_toml(design));

@@ -1,9 +1,12 @@
 #include "sim/statistics/rates.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <tuple>
 
+#include "backends/require.hpp"
 #include "kernels/random.hpp"
 #include "sim/formula/elementary.hpp"
 #include "sim/statistics/line.hpp"
@@ -150,16 +153,26 @@ double quantile(std::vector<double> values, double share) {
   return (values[below] + values[above]) / 2;
 }
 
+void check(const RateOptions& options) {
+  if (!(std::abs(options.log_power) <= kMaxLogPower)) {
+    throw InvalidInput(fmt::format("the log power must be from -{0} to {0}", kMaxLogPower));
+  }
+  backends::require_between("the number of resamples", options.resamples, kFewestResamples,
+                            kMostResamples);
+}
+
 double RateFit::at(double n) const {
   return theta1 * elementary::pow(n, theta2) * elementary::pow(elementary::log(n), log_power);
 }
 
 RateFit fit_rate(const RisksBySize& risks, const RateOptions& options) {
+  check(options);
   RateFit fit{.log_power = options.log_power, .sizes = risks.size()};
   std::vector<double> log_n, log_factors, quartiles, log_quartiles;
   std::vector<std::vector<double>> cells;
   std::vector<std::uint64_t> keys;
   for (const auto& [n, values] : risks) {
+    backends::require(n >= 1, "a sample size must be positive");
     fit.runs += values.size();
     log_n.push_back(elementary::log(static_cast<double>(n)));
     log_factors.push_back(

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <filesystem>
 #include <limits>
 #include <map>
 #include <optional>
@@ -10,6 +9,8 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "sim/table/table.hpp"
 
 namespace mlpfleet::sim {
 
@@ -26,6 +27,13 @@ struct RateOptions {
   int resamples = 2'000;
   std::uint64_t seed = 1;
 };
+
+inline constexpr double kMaxLogPower = 100;
+inline constexpr int kFewestResamples = 100;
+inline constexpr int kMostResamples = 1'000'000;
+
+/// Throws `InvalidInput` unless the options are within those limits.
+void check(const RateOptions& options);
 
 /// theta1 * n^theta2 * (ln n)^log_power, fitted to first quartiles. The numbers are NaN with fewer
 /// than two sizes, or with a quartile that is not positive and finite.
@@ -68,8 +76,8 @@ struct Rate {
 std::vector<Rate> fit_rates(std::span<const RunRisks> runs, const RateOptions& options = {});
 
 /// The runs of a CSV file with the columns scenario and n, at least one risk, and perhaps variant.
-/// Throws `InvalidInput`, naming the place of a fault.
-std::vector<RunRisks> read_run_risks(const std::filesystem::path& path);
+/// Throws `InvalidInput`, naming the place of a fault, such as a run that stands twice.
+std::vector<RunRisks> read_run_risks(const Table& table);
 
 /// The text of rates.csv.
 std::string rates_csv(std::span<const Rate> rates);

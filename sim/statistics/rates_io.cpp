@@ -1,7 +1,11 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <bit>
+#include <set>
 #include <sstream>
+#include <tuple>
 
 #include "mlpfleet/error.hpp"
 #include "sim/statistics/rates.hpp"
@@ -10,8 +14,63 @@
 
 namespace mlpfleet::sim {
 
-std::vector<RunRisks> read_run_risks(const std::filesystem::path& path) {
-  const Table table = Table::read(path);
+namespace {
+
+constexpr const char* kCountsTwice = "counting a run twice would narrow the intervals";
+
+void refuse_repeated_replications(const Table& table, const std::vector<RunRisks>& runs,
+                                  std::size_t replication) {
+  const std::optional<std::size_t> seed = table.find("seed");
+  using Text = std::string_view;
+  std::map<std::tuple<Text, Text, std::int64_t, Text, Text>, std::size_t> first_rows;
+  for (std::size_t row = 0; row < runs.size(); ++row) {
+    const auto [first, is_new] =
+        first_rows.try_emplace({runs[row].scenario, runs[row].variant, runs[row].n,
+                                table.text(row, replication), seed ? table.text(row, *seed) : ""},
+                               row);
+    if (is_new) continue;
+    table.refuse(row, replication,
+                 fmt::format("repeats the run on line {}, and {}. Remove it; or if it is a run of "
+                             "its own, tell them apart in a column named seed or variant",
+                             table.line(first->second), kCountsTwice));
+  }
+}
+
+/// Rounded risks may agree by chance. But if they vary, and yet every run of a scenario has a twin,
+/// its rows were pasted twice.
+void refuse_repeated_risks(const Table& table, const std::vector<RunRisks>& runs,
+                           std::size_t scenario) {
+  using Risks = std::array<std::uint64_t, kRiskNames.size()>;
+  struct Group {
+    std::map<std::pair<std::int64_t, Risks>, int> times;
+    std::set<std::int64_t> sizes;
+    std::size_t repeat = 0;  ///< The first row that repeats another.
+  };
+  std::map<std::pair<std::string_view, std::string_view>, Group> groups;
+  for (std::size_t row = 0; row < runs.size(); ++row) {
+    Group& group = groups[{runs[row].scenario, runs[row].variant}];
+    Risks bits{};
+    for (std::size_t k = 0; k < bits.size(); ++k) {
+      bits[k] = std::bit_cast<std::uint64_t>(runs[row].risks[k].value_or(0));
+    }
+    if (++group.times[{runs[row].n, bits}] == 2 && group.repeat == 0) group.repeat = row;
+    group.sizes.insert(runs[row].n);
+  }
+  for (const auto& [name, group] : groups) {
+    if (group.times.size() < 2 * group.sizes.size() ||
+        std::ranges::any_of(group.times, [](const auto& entry) { return entry.second == 1; })) {
+      continue;
+    }
+    table.refuse(group.repeat, scenario,
+                 fmt::format("repeats each of its runs, and {}. Remove the copies; or if they are "
+                             "runs of their own, number them in a column named replication",
+                             kCountsTwice));
+  }
+}
+
+}  // namespace
+
+std::vector<RunRisks> read_run_risks(const Table& table) {
   const std::size_t scenario = table.column("scenario");
   const std::size_t size = table.column("n");
   const std::optional<std::size_t> variant = table.find("variant");
@@ -47,6 +106,9 @@ std::vector<RunRisks> read_run_risks(const std::filesystem::path& path) {
                    fmt::format("has no risk in a column named {}", fmt::join(kRiskNames, " or ")));
     }
   }
+  const std::optional<std::size_t> replication = table.find("replication");
+  replication ? refuse_repeated_replications(table, runs, *replication)
+              : refuse_repeated_risks(table, runs, scenario);
   return runs;
 }
 

@@ -5,6 +5,7 @@
 #include <limits>
 #include <numeric>
 
+#include "mlpfleet/failure.hpp"
 #include "sim/formula/elementary.hpp"
 
 namespace mlpfleet::sim {

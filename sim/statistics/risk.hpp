@@ -10,9 +10,6 @@
 
 namespace mlpfleet::sim {
 
-/// A network has collapsed if no output varies by more than this over the test set.
-inline constexpr double kCollapsedRange = 1e-3;
-
 /// Means over a test set. One that is not finite is +infinity. A regression has no KL.
 struct Risks {
   std::optional<double> kl;

@@ -2,19 +2,23 @@
 
 #include <SQLiteCpp/Database.h>
 #include <SQLiteCpp/Transaction.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sqlite3.h>
 
+#include <climits>
+#include <optional>
 #include <stdexcept>
 #include <utility>
 
 #include "mlpfleet/error.hpp"
 #include "nn/files.hpp"
+#include "sim/store/snapshot.hpp"
 
 namespace mlpfleet::sim {
 namespace {
 
-constexpr int kBusyTimeoutMs = 10'000;
+/// Another program that reads the file may hold a commit up for any time, but must not fail it.
+constexpr int kBusyTimeoutMs = INT_MAX;
 constexpr std::size_t kSmallestPage = 512;
 
 [[noreturn]] void throw_damaged(const std::filesystem::path& path, const std::string& reason) {
@@ -65,24 +69,29 @@ void Database::create(const std::filesystem::path& path, const DatabaseFormat& f
 Database::Database(std::filesystem::path path, const DatabaseFormat& format, Access access)
     : path_(std::move(path)), access_(access) {
   if (std::filesystem::file_size(path_) < kSmallestPage) refuse_as_damaged("it is cut short");
+  std::optional<Snapshot> snapshot;  // An open file outlives its name.
+  const std::filesystem::path file =
+      access_ == Access::read ? snapshot.emplace(path_).path() : path_;
+  const bool has_log = std::filesystem::exists(file.string() + "-wal");
   translating(path_, access_, [&] {
-    // A writer that was killed may have left a journal, which only write access can roll back.
-    const bool writes =
-        access_ == Access::write || std::filesystem::exists(path_.string() + "-journal");
-    connection_ = std::make_unique<SQLite::Database>(
-        std::filesystem::absolute(path_).string(),
-        writes ? SQLite::OPEN_READWRITE : SQLite::OPEN_READONLY, kBusyTimeoutMs);
+    connection_ = std::make_unique<SQLite::Database>(std::filesystem::absolute(file).string(),
+                                                     SQLite::OPEN_READWRITE, kBusyTimeoutMs);
+    // A write-ahead log needs memory that all its users share, which machines cannot. An exclusive
+    // lock lets SQLite read one without, and leaving that mode folds it into the file.
+    connection_->exec("PRAGMA locking_mode = EXCLUSIVE");
     check_file(format);
-    if (access_ == Access::write) {
-      connection_->exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+    // SQLite reads the missing end of a last page as zeros. A log may still hold that page.
+    const int page = connection_->execAndGet("PRAGMA page_size").getInt();
+    if (!has_log && std::filesystem::file_size(file) % page != 0) {
+      refuse_as_damaged("it is cut short");
     }
+    connection_->exec("PRAGMA journal_mode = DELETE; PRAGMA synchronous = FULL");
+    if (access_ == Access::write) connection_->exec("PRAGMA locking_mode = NORMAL");
   });
+  if (has_log) std::filesystem::remove(file.string() + "-shm");
 }
 
-Database::~Database() {
-  // Folds the log in, so that the file stands alone. If that fails, the next opening reads the log.
-  if (access_ == Access::write) connection_->tryExec("PRAGMA journal_mode = DELETE");
-}
+Database::~Database() = default;
 
 void Database::check_file(const DatabaseFormat& format) {
   const auto pragma = [&](const char* name) {
@@ -95,11 +104,6 @@ void Database::check_file(const DatabaseFormat& format) {
     throw InvalidInput(
         fmt::format("{} has format {}, and this mlpfleet reads up to {}: it needs a newer release",
                     path_.string(), version, format.version));
-  }
-  // SQLite reads the missing end of a last page as zeros. A log may still hold that page.
-  if (!std::filesystem::exists(path_.string() + "-wal") &&
-      std::filesystem::file_size(path_) % std::stoi(pragma("page_size")) != 0) {
-    refuse_as_damaged("it is cut short");
   }
   if (pragma("quick_check(1)") != "ok") refuse_as_damaged("its pages do not fit together");
 }

@@ -30,9 +30,11 @@ class Database {
                      const Work& fill);
 
   enum class Access : std::uint8_t { read, write };
-  /// Checks the whole file. To write, hold the `FolderLock`.
+  /// Checks the whole file. To write, hold the `FolderLock`. Reading works on a `Snapshot`.
   Database(std::filesystem::path path, const DatabaseFormat& format, Access access);
   ~Database();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
   /// Runs `work` as one transaction, which is on the disk when this returns.
   void transact(const Work& work);

@@ -1,21 +1,43 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
+#include <thread>
 
 namespace mlpfleet::sim {
 
-/// Creates a folder if need be, and keeps other mlpfleet processes from writing to it. The system
-/// releases the lock however the process ends.
+/// An exclusive lock on a file, which is made if need be. The system releases it however the
+/// process ends.
+class FileLock {
+ public:
+  /// With `waits` it waits for another holder. Otherwise `is_held` tells whether it succeeded.
+  FileLock(const std::filesystem::path& file, bool waits);
+  FileLock(const FileLock&) = delete;
+  FileLock& operator=(const FileLock&) = delete;
+  ~FileLock();
+
+  [[nodiscard]] bool is_held() const { return held_; }
+  /// A few bytes in the file, which processes on other machines can read too.
+  [[nodiscard]] static std::string note_in(const std::filesystem::path& file);
+  void leave_note(const std::string& note) const;
+
+ private:
+  int descriptor_;
+  bool held_;
+};
+
+/// Creates a folder if need be, and keeps other mlpfleet processes from writing its database.
+///
+/// Some shared file systems keep each machine's locks to itself. So the holder also signs the lock
+/// file every second, and a newcomer who finds a signature watches whether it changes.
 class FolderLock {
  public:
   /// Throws `InvalidInput` if another process holds the folder.
   explicit FolderLock(const std::filesystem::path& folder);
-  FolderLock(const FolderLock&) = delete;
-  FolderLock& operator=(const FolderLock&) = delete;
-  ~FolderLock();
 
  private:
-  int descriptor_ = -1;
+  FileLock lock_;
+  std::jthread signer_;
 };
 
 }  // namespace mlpfleet::sim

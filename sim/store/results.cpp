@@ -1,6 +1,6 @@
 #include "sim/store/results.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -21,14 +21,18 @@ constexpr int kMaxShards = 100'000;
 
 bool key_before(const Run& run, const RunKey& key) { return run.key < key; }
 
-/// Runs `work` on one snapshot of the folder's database.
-void read_folder(const std::filesystem::path& folder,
-                 const std::function<void(SQLite::Database&, const StudyHeader&)>& work) {
+Database open_for_reading(const std::filesystem::path& folder) {
   if (!holds_study(folder)) {
     throw InvalidInput(
         fmt::format("{} holds no study: it has no {}", folder.string(), tables::kFileName));
   }
-  Database file(folder / tables::kFileName, tables::kFormat, Database::Access::read);
+  return {folder / tables::kFileName, tables::kFormat, Database::Access::read};
+}
+
+/// Runs `work` in one transaction.
+void with_header(Database& file,
+                 const std::function<void(SQLite::Database&, const StudyHeader&)>& work) {
+  const std::filesystem::path folder = file.path().parent_path();
   file.transact([&](SQLite::Database& database) {
     const std::string design = tables::read_fact(database, "design");
     if (design.empty()) file.refuse_as_damaged("it has no design");
@@ -113,8 +117,13 @@ std::vector<Rate> StudyResults::rates() const {
 }
 
 StudyResults read_study(const std::filesystem::path& folder) {
+  Database file = open_for_reading(folder);
+  return read_study(file);
+}
+
+StudyResults read_study(Database& file) {
   StudyResults results;
-  read_folder(folder, [&](SQLite::Database& database, const StudyHeader& header) {
+  with_header(file, [&](SQLite::Database& database, const StudyHeader& header) {
     results = {header, tables::read_runs(database)};
     visit_networks(database, header, 0, [&](const RunKey& key, KeptNetwork kept) {
       results.networks.emplace(key, std::move(kept));
@@ -125,14 +134,20 @@ StudyResults read_study(const std::filesystem::path& folder) {
 }
 
 StudyHeader read_header(const std::filesystem::path& folder) {
+  Database file = open_for_reading(folder);
+  return read_header(file);
+}
+
+StudyHeader read_header(Database& file) {
   StudyHeader found;
-  read_folder(folder, [&](SQLite::Database&, const StudyHeader& header) { found = header; });
+  with_header(file, [&](SQLite::Database&, const StudyHeader& header) { found = header; });
   return found;
 }
 
 void for_each_network(const std::filesystem::path& folder, std::optional<int> replication,
                       const std::function<void(const RunKey&, KeptNetwork)>& visit) {
-  read_folder(folder, [&](SQLite::Database& database, const StudyHeader& header) {
+  Database file = open_for_reading(folder);
+  with_header(file, [&](SQLite::Database& database, const StudyHeader& header) {
     visit_networks(database, header, replication, visit);
   });
 }

@@ -14,6 +14,7 @@
 #include "sim/design/design.hpp"
 #include "sim/statistics/rates.hpp"
 #include "sim/statistics/risk.hpp"
+#include "sim/store/database.hpp"
 
 namespace mlpfleet::sim {
 
@@ -94,6 +95,9 @@ struct StudyResults : StudyHeader {
 /// study, a damaged one or one of a newer format.
 StudyResults read_study(const std::filesystem::path& folder);
 StudyHeader read_header(const std::filesystem::path& folder);
+/// The same from a file that is open already.
+StudyResults read_study(Database& file);
+StudyHeader read_header(Database& file);
 
 /// Visits the networks that the folder keeps, of every replication or of one.
 void for_each_network(const std::filesystem::path& folder, std::optional<int> replication,

@@ -1,19 +1,27 @@
 #include "sim/store/store.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <utility>
 
 #include "mlpfleet/error.hpp"
 #include "sim/design/study_file.hpp"
+#include "sim/store/outputs.hpp"
 #include "sim/store/tables.hpp"
 
 namespace mlpfleet::sim {
 namespace {
 
 constexpr std::size_t kMaxUnwrittenBytes = 32 << 20;
-constexpr std::chrono::milliseconds kGapBetweenWrites(10);
+
+/// Long enough for a reader to copy the file, on a slow network too.
+std::chrono::duration<double> rest_after_writing(const std::filesystem::path& file) {
+  constexpr double kBytesPerSecond = 30e6;
+  std::error_code error;
+  const auto bytes = static_cast<double>(std::filesystem::file_size(file, error));
+  return std::chrono::duration<double>(0.05 + (error ? 0 : bytes / kBytesPerSecond));
+}
 
 std::size_t bytes_of(const StoredRun& record) {
   return sizeof record + (record.kept ? record.kept->network.parameters.size() * sizeof(float) : 0);
@@ -23,12 +31,8 @@ Database open_study(const std::filesystem::path& folder, const Design& design,
                     const std::string& baseline) {
   const std::filesystem::path path = folder / tables::kFileName;
   if (!holds_study(folder)) {
-    for (const char* name : {"runs.csv", "rates.csv", "report.html"}) {
-      if (std::filesystem::exists(folder / name)) {
-        throw InvalidInput(fmt::format("{} has a {} but no {}; a new study there would replace it",
-                                       folder.string(), name, tables::kFileName));
-      }
-    }
+    require_no_outputs(folder, tables::kFileName, {"runs.csv", "rates.csv", "report.html"},
+                       {"rates-", "quartiles-", "fit-", "risks-", "learned-", "loss-", "svb-"});
     Database::create(path, tables::kFormat, [&](SQLite::Database& database) {
       tables::create(database);
       tables::write_fact(database, "design", to_toml(design));
@@ -36,7 +40,6 @@ Database open_study(const std::filesystem::path& folder, const Design& design,
       tables::write_fact(database, "baseline", baseline);
     });
   }
-  extend(read_header(folder), design, baseline);  // Refuse before write access changes the file.
   return {path, tables::kFormat, Database::Access::write};
 }
 
@@ -67,9 +70,9 @@ Design extend(const StudyHeader& stored, const Design& design, const std::string
 Store::Store(const std::filesystem::path& folder, const Design& design, const std::string& baseline,
              Shard shard)
     : lock_(folder), database_(open_study(folder, design, baseline)) {
+  const Design extended = extend(read_header(database_), design, baseline);
   database_.transact([&](SQLite::Database& database) {
-    const Design stored = parse_design(tables::read_fact(database, "design"), tables::kFileName);
-    tables::write_fact(database, "design", to_toml(join(stored, design)));
+    tables::write_fact(database, "design", to_toml(extended));
     tables::write_fact(database, "shard", fmt::format("{}/{}", shard.index, shard.count));
   });
   writer_ = std::thread(&Store::write_until_closed, this);
@@ -91,10 +94,14 @@ std::vector<Run> Store::runs() {
   return runs;
 }
 
+StudyResults Store::results() {
+  flush();
+  return read_study(database_);
+}
+
 void Store::put(StoredRun record) {
   std::unique_lock lock(mutex_);
-  written_.wait(lock, [&] { return failure_ || unwritten_bytes_ < kMaxUnwrittenBytes; });
-  if (failure_) std::rethrow_exception(failure_);
+  await_room(lock, kMaxUnwrittenBytes);
   const bool writer_idle = unwritten_bytes_ == 0;
   unwritten_bytes_ += bytes_of(record);
   waiting_.push_back(std::move(record));
@@ -103,7 +110,15 @@ void Store::put(StoredRun record) {
 
 void Store::flush() {
   std::unique_lock lock(mutex_);
-  written_.wait(lock, [&] { return failure_ || unwritten_bytes_ == 0; });
+  await_room(lock, 0);
+}
+
+void Store::await_room(std::unique_lock<std::mutex>& lock, std::size_t most_unwritten_bytes) {
+  while (!failure_ && unwritten_bytes_ > most_unwritten_bytes) {
+    is_awaited_ = true;
+    arrived_.notify_one();
+    written_.wait(lock);
+  }
   if (failure_) std::rethrow_exception(failure_);
 }
 
@@ -124,8 +139,10 @@ void Store::write_until_closed() {
     lock.lock();
     failure_ = failure;
     for (const StoredRun& record : batch) unwritten_bytes_ -= bytes_of(record);
+    is_awaited_ = false;
     written_.notify_all();
-    arrived_.wait_for(lock, kGapBetweenWrites, [&] { return closing_; });
+    arrived_.wait_for(lock, rest_after_writing(database_.path()),
+                      [&] { return closing_ || is_awaited_; });
   }
 }
 

@@ -41,12 +41,14 @@ class Store {
 
   /// Ordered by key, with all that was put.
   [[nodiscard]] std::vector<Run> runs();
+  [[nodiscard]] StudyResults results();
   /// Replaces the run of the same key. Thread-safe. Throws if an earlier write failed.
   void put(StoredRun record);
   /// Returns once all that was put is on the disk, or throws.
   void flush();
 
  private:
+  void await_room(std::unique_lock<std::mutex>& lock, std::size_t most_unwritten_bytes);
   void write_until_closed();
 
   FolderLock lock_;
@@ -58,6 +60,7 @@ class Store {
   std::vector<StoredRun> waiting_;
   std::size_t unwritten_bytes_ = 0;  ///< Of those waiting and those being written.
   std::exception_ptr failure_;
+  bool is_awaited_ = false;  ///< Cuts the writer's rest short.
   bool closing_ = false;
   std::thread writer_;
 };

@@ -4,40 +4,11 @@
 #include <cmath>
 #include <utility>
 
+#include "mlpfleet/failure.hpp"
 #include "mlpfleet/network.hpp"
-#include "sim/formula/elementary.hpp"
 #include "sim/study/neighbours.hpp"
 
 namespace mlpfleet::sim {
-namespace {
-
-float finite_or_infinity(float loss) { return std::isfinite(loss) ? loss : kUnbounded; }
-
-double variance(const std::vector<float>& values) {
-  const auto count = static_cast<double>(values.size());
-  double sum = 0;
-  for (const double value : values) sum += value;
-  double squares = 0;
-  for (const double value : values) squares += (value - sum / count) * (value - sum / count);
-  return squares / count;
-}
-
-}  // namespace
-
-double constant_prediction_loss(const Dataset& data, const Shape& shape) {
-  if (shape.loss == Loss::squared) return variance(data.targets);
-  std::vector<double> totals(shape.outputs());
-  for (const std::int32_t label : data.labels) totals[label] += 1;
-  for (std::size_t row = 0; row < data.targets.size(); row += totals.size()) {
-    for (std::size_t k = 0; k < totals.size(); ++k) totals[k] += data.targets[row + k];
-  }
-  double entropy = 0;
-  for (const double total : totals) {
-    const double share = total / static_cast<double>(data.size);
-    if (share > 0) entropy -= share * elementary::log(share);
-  }
-  return entropy;
-}
 
 Replication::Replication(const Plan& plan, const Task& task)
     : plan_(plan), task_(task), losses_(task.networks) {}
@@ -75,8 +46,7 @@ Job Replication::job(int index) {
 
 bool Replication::record(int index, FitResult result) {
   const std::scoped_lock lock(mutex_);
-  losses_[index] = {finite_or_infinity(result.training_loss),
-                    finite_or_infinity(result.validation_loss)};
+  losses_[index] = {result.training_loss, result.validation_loss};
   // The index breaks ties, so that the order of finishing decides nothing.
   const auto rank = [this](int i) {
     return std::pair(plan_.retrains(task_) ? losses_[i].training : losses_[i].validation, i);
@@ -102,11 +72,7 @@ Outcome Replication::evaluate(const Backend& backend, const TestSet& test_set) {
   for (const float parameter : best_.parameters) {
     run.sparsity += std::abs(parameter) > evaluation.sparsity_threshold ? 1 : 0;
   }
-  // On validation data of one class a constant has no loss, and is no yardstick.
-  const double constant_loss = constant_prediction_loss(validation_, shape);
-  run.diverged = best_.stop_reason == StopReason::diverged ||
-                 !std::isfinite(run.losses().training + run.losses().validation) ||
-                 (constant_loss > 0 && run.losses().validation > 2 * constant_loss);
+  run.diverged = has_diverged(best_, constant_prediction_loss(shape, validation_.view()));
   return {std::move(run), {{shape, std::move(best_.parameters)}, std::move(best_.history)}};
 }
 

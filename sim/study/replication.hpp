@@ -44,7 +44,4 @@ class Replication {
   FitResult best_;
 };
 
-/// The loss of the best prediction that ignores the inputs.
-double constant_prediction_loss(const Dataset& data, const Shape& shape);
-
 }  // namespace mlpfleet::sim

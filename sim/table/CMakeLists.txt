@@ -1,5 +1,7 @@
-find_library(MLPFLEET_LIBCSV csv REQUIRED)
+find_package(Boost CONFIG REQUIRED)
+find_package(Iconv REQUIRED)
 
 mlpfleet_sim_library(table
-  SOURCES csv_writer.cpp layout.cpp numbers.cpp records.cpp samples.cpp table.cpp
-  LIBRARIES ${MLPFLEET_LIBCSV})
+  SOURCES bookkeeping.cpp csv_writer.cpp decimal_marks.cpp encoding.cpp layout.cpp numbers.cpp
+          records.cpp samples.cpp table.cpp)
+target_link_libraries(sim_table PRIVATE Boost::headers Iconv::Iconv)

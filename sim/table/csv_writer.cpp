@@ -1,7 +1,7 @@
 #include "sim/table/csv_writer.hpp"
 
-#include <csv.h>
-
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <ostream>
 #include <stdexcept>
 
@@ -9,18 +9,23 @@
 
 namespace mlpfleet::sim {
 
+namespace {
+
+/// A sign begins a formula only if something to compute follows it: + and -- stay text.
+bool a_spreadsheet_would_run(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
+  return text.find_first_of("=+-@") == 0 && !parse_number(text) &&
+         text.find_first_not_of("=+-@/ ") != std::string_view::npos;
+}
+
+}  // namespace
+
 CsvWriter& CsvWriter::cell(std::string_view text) {
-  const std::size_t start = text.find_first_not_of(" \t\r\n");
-  const bool formula = start != std::string_view::npos &&
-                       std::string_view("=+-@").find(text[start]) != std::string_view::npos &&
-                       !parse_number(text);
-  const std::string safe = (formula ? "'" : "") + std::string(text);
+  const std::string safe = (a_spreadsheet_would_run(text) ? "'" : "") + std::string(text);
   if (safe.find_first_of(",;\t\"\r\n") == std::string::npos) {
     line_ += safe;
   } else {
-    const std::size_t end = line_.size();
-    line_.resize(end + csv_write(nullptr, 0, safe.data(), safe.size()));
-    csv_write(line_.data() + end, line_.size() - end, safe.data(), safe.size());
+    line_ += '"' + boost::replace_all_copy(safe, "\"", "\"\"") + '"';
   }
   line_ += ',';
   return *this;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 #include <utility>
 
 #include "mlpfleet/error.hpp"
@@ -36,9 +37,9 @@ std::size_t filled_cells(const Record& record) {
   return count_cells(record, [](std::string_view cell) { return !cell.empty(); });
 }
 
-std::size_t numeric_cells(const Record& record) {
-  return count_cells(record, [](std::string_view cell) { return parse_number(cell).has_value(); });
-}
+bool is_numeric(std::string_view cell) { return parse_number(cell) || parse_truth(cell); }
+
+std::size_t numeric_cells(const Record& record) { return count_cells(record, is_numeric); }
 
 /// The most common measure above 1 (the larger, of two as common), and how many rows have it.
 std::pair<std::size_t, std::size_t> most_common(const Sample& sample, auto&& measure) {
@@ -90,48 +91,124 @@ bool lacks_row_name(const Record& header, const Record& below) {
          numeric_cells(below) > 1;
 }
 
-/// pandas names columns 0, 1, 2, ... Any other row of numbers is data.
-bool is_data(const Record& record) {
-  if (numeric_cells(record) < filled_cells(record)) return false;
+/// Whether the numbers in a row are 0, 1, 2, ..., as pandas names columns, and at least `fewest`.
+bool counts_from_zero(const Record& record, std::size_t fewest) {
   std::size_t next = 0;
   const std::size_t in_order = count_cells(record, [&](std::string_view cell) {
-    return !cell.empty() && cell == std::to_string(next++);
+    return is_numeric(cell) && cell == std::to_string(next++);
   });
-  return in_order < 3 || in_order < next;
+  return in_order >= fewest && in_order == next;
+}
+
+/// Years or wavelengths as names rise from left to right, and are unlike the values below them.
+bool is_a_scale(const Record& record, std::span<const Record> below) {
+  std::vector<double> steps;
+  std::size_t unlike = 0;
+  for (std::size_t cell = 0; cell < record.size(); ++cell) {
+    const std::optional<double> step = parse_number(record[cell]);
+    if (!step) continue;
+    if (!steps.empty() && *step <= steps.back()) return false;
+    steps.push_back(*step);
+    bool lower = false;
+    bool higher = false;
+    for (const Record& row : below) {
+      const auto value = cell < row.size() ? parse_number(row[cell]) : std::nullopt;
+      lower |= value && *value <= *step;
+      higher |= value && *value >= *step;
+    }
+    unlike += lower && higher ? 0 : 1;
+  }
+  return steps.size() >= 2 && 2 * unlike > steps.size();
+}
+
+/// Whether a word of this row comes again in its column, as the name of a class does.
+bool has_recurring_word(const Record& record, std::span<const Record> below) {
+  for (std::size_t cell = 0; cell < record.size(); ++cell) {
+    if (record[cell].empty() || is_numeric(record[cell])) continue;
+    const auto repeats = [&](const Record& row) {
+      return cell < row.size() && row[cell] == record[cell];
+    };
+    if (std::any_of(below.begin(), below.end(), repeats)) return true;
+  }
+  return false;
+}
+
+/// Whether a row has numbers where the rows below it do, and these are not names.
+bool is_data(const Sample& sample, std::size_t index) {
+  const Record& record = sample[index];
+  const std::span below = std::span(sample).subspan(index + 1);
+  const std::size_t numbers = numeric_cells(record);
+  if (numbers == filled_cells(record)) return !counts_from_zero(record, 3);
+  if (numbers == 0 || below.empty()) return false;
+  if (has_recurring_word(record, below)) return true;
+  return 2 * numbers > numeric_cells(below.front()) && !counts_from_zero(record, 1) &&
+         !is_a_scale(record, below);
+}
+
+/// Replaces `sample` by the rows as the chosen separator cuts them.
+char choose_separator(std::string_view contents, Sample& sample) {
+  // Ties go against the comma and the space, which also stand in numbers and prose.
+  char chosen = ';';
+  for (const char separator : {'\t', '|', ',', ' '}) {
+    Sample other = first_rows(contents, separator);
+    if (agreement(other) <= agreement(sample)) continue;
+    const std::size_t header = header_index(other);
+    // One column of numbers such as 0,5 is not two columns under a title.
+    const bool splits_one_column = (separator == ',' || separator == ' ') && header > 0 &&
+                                   other[header].size() == 2 && other[header - 1].size() == 1 &&
+                                   is_data(other, header);
+    const bool splits_after_separator =
+        separator == ' ' && (other[header].text.find(chosen) != std::string::npos ||
+                             numeric_cells(other.back()) < numeric_cells(sample.back()));
+    if (splits_one_column || splits_after_separator) continue;
+    chosen = separator;
+    sample = std::move(other);
+  }
+  return chosen;
+}
+
+/// Without a header, the first row is not passed over for having an empty cell.
+Layout numbered_columns(char separator, const Sample& sample) {
+  const std::size_t width = most_common(sample, [](const Record& row) { return row.size(); }).first;
+  const auto first = std::find_if(sample.begin(), sample.begin() + header_index(sample),
+                                  [](const Record& row) { return numeric_cells(row) > 0; });
+  Layout layout{separator, first->line};
+  std::size_t used = 1;
+  for (auto row = first; row != sample.end(); ++row) {
+    for (std::size_t cell = used; cell < std::min(width, row->size()); ++cell) {
+      if (!(*row)[cell].empty()) used = cell + 1;
+    }
+  }
+  while (layout.names.size() < used)
+    layout.names.push_back(std::to_string(layout.names.size() + 1));
+  return layout;
 }
 
 }  // namespace
 
-Layout find_layout(std::string_view contents) {
-  // Ties go against the comma, which also stands in numbers and prose.
-  Layout layout{.separator = ';'};
+Layout find_layout(std::string_view contents, Header header) {
   Sample sample = first_rows(contents, ';');
   if (sample.empty()) throw InvalidInput("the file is empty");
-  for (const char separator : {'\t', ','}) {
-    Sample other = first_rows(contents, separator);
-    if (agreement(other) <= agreement(sample)) continue;
-    const std::size_t header = header_index(other);
-    const bool one_column_of_decimal_commas =
-        separator == ',' && header > 0 && other[header].size() == 2 &&
-        other[header - 1].size() == 1 && is_data(other[header]);
-    if (one_column_of_decimal_commas) continue;
-    layout.separator = separator;
-    sample = std::move(other);
-  }
+  Layout layout{choose_separator(contents, sample)};
+  if (header == Header::absent) return numbered_columns(layout.separator, sample);
 
   std::size_t index = header_index(sample);
   if (index > 0 && lacks_row_name(sample[index - 1], sample[index])) {
     layout.names.emplace_back();
     --index;
   }
-  const Record& header = sample[index];
-  if (is_data(header)) {
-    throw InvalidInput("line " + std::to_string(header.line) +
-                       " holds numbers, and no row above it names every column");
+  const Record& names = sample[index];
+  if (header == Header::unless_data && is_data(sample, index)) {
+    throw InvalidInput("line " + std::to_string(names.line) +
+                       " looks like data, and no row above it names every column; pass --no-header "
+                       "to number the columns, or --header if these are their names");
   }
-  layout.header_line = header.line;
-  for (std::size_t cell = 0; cell < header.size(); ++cell) layout.names.emplace_back(header[cell]);
-  while (layout.names.back().empty()) layout.names.pop_back();
+  layout.first_line = names.line;
+  const bool commented = layout.separator == ' ' && names[0] == "#";  // As NumPy writes a header.
+  for (std::size_t cell = commented ? 1 : 0; cell < names.size(); ++cell) {
+    layout.names.emplace_back(names[cell]);
+  }
+  while (layout.names.size() > 1 && layout.names.back().empty()) layout.names.pop_back();
   return layout;
 }
 

@@ -1,6 +1,6 @@
 #include "sim/table/samples.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -10,6 +10,7 @@
 
 #include "mlpfleet/error.hpp"
 #include "mlpfleet/train.hpp"
+#include "sim/table/numbers.hpp"
 
 namespace mlpfleet::sim {
 namespace {
@@ -17,50 +18,59 @@ namespace {
 /// Up to this many whole numbers are taken for classes.
 constexpr std::size_t kFewClasses = 20;
 
-bool is_whole(double value) { return value == std::trunc(value) && std::abs(value) < 0x1p53; }
+bool is_whole(double value) { return value == std::trunc(value); }
 
 [[noreturn]] void refuse_column(const Table& table, std::size_t column, const std::string& reason) {
   throw InvalidInput(
       fmt::format("{}, column {}: {}", table.source(), quote(table.names()[column]), reason));
 }
 
-/// Numbers the distinct labels in their own order, so that the order of the rows does not matter.
-template <class Label>
-TableTargets number_classes(const Table& table, std::size_t column, auto&& label_at,
-                            auto&& name_of) {
-  std::map<Label, std::int32_t> classes;
+/// Classes are text, so that 1.1 and 1.10, or 007 and 07, stay apart. But programs write a whole
+/// number as 1 or as 1.0 by chance, so this drops such a fraction, and the sign of 0.
+std::string_view class_key(const Table& table, std::size_t row, std::size_t column) {
+  std::string_view label = table.label(row, column);
+  const std::size_t mark = label.find_last_not_of('0');
+  if (mark < label.size() - 1 && (label[mark] == '.' || label[mark] == ',')) {
+    const std::string_view whole = label.substr(0, mark);
+    if (is_digits(whole) && table.try_number(row, column) == parse_number(whole)) label = whole;
+  }
+  return label == "-0" ? "0" : label;
+}
+
+/// Numbers the classes in their own order, so that the order of the rows does not matter.
+TableTargets read_classes(const Table& table, std::size_t column) {
+  struct Class {
+    std::string_view name;  ///< Its shortest spelling.
+    std::optional<double> value;
+    std::int32_t number = 0;
+  };
+  std::map<std::string_view, Class> classes;
   for (std::size_t row = 0; row < table.rows(); ++row) {
-    classes.try_emplace(label_at(row));
+    const std::string_view name = table.text(row, column);
+    const auto [entry, is_new] = classes.try_emplace(class_key(table, row, column), Class{name});
+    if (is_new) entry->second.value = table.try_number(row, column);
+    if (name.size() < entry->second.name.size()) entry->second.name = name;
     if (classes.size() > kMaxWidth) {
       refuse_column(table, column, fmt::format("it is over the limit of {} classes", kMaxWidth));
     }
   }
   if (classes.size() < 2) refuse_column(table, column, "all rows are of one class");
+
+  std::vector<Class*> ordered;
+  for (auto& entry : classes) ordered.push_back(&entry.second);
+  if (std::ranges::all_of(ordered, [](Class* c) { return c->value && !std::isnan(*c->value); })) {
+    std::stable_sort(ordered.begin(), ordered.end(),
+                     [](Class* a, Class* b) { return *a->value < *b->value; });
+  }
   TableTargets targets;
-  for (auto& entry : classes) {
-    entry.second = static_cast<std::int32_t>(targets.names.size());
-    targets.names.emplace_back(name_of(entry.first));
+  for (Class* const next : ordered) {
+    next->number = static_cast<std::int32_t>(targets.names.size());
+    targets.names.emplace_back(next->name);
   }
+  targets.label_type = label_type_of(targets.names);
   for (std::size_t row = 0; row < table.rows(); ++row) {
-    targets.labels.push_back(classes[label_at(row)]);
+    targets.labels.push_back(classes.at(class_key(table, row, column)).number);
   }
-  return targets;
-}
-
-TableTargets text_classes(const Table& table, std::size_t column) {
-  return number_classes<std::string_view>(
-      table, column, [&](std::size_t row) { return table.label(row, column); },
-      [](std::string_view label) { return label; });
-}
-
-/// 1, 1.0 and 1,0 are one class.
-TableTargets numeric_classes(const Table& table, std::size_t column,
-                             const std::vector<double>& values) {
-  TableTargets targets = number_classes<double>(
-      table, column, [&](std::size_t row) { return values[row] + 0.0; },  // Turns -0 into 0.
-      [](double label) { return fmt::format("{}", label); });
-  const bool whole = std::all_of(values.begin(), values.end(), is_whole);
-  targets.label_type = whole ? LabelType::integer : LabelType::real;
   return targets;
 }
 
@@ -89,36 +99,73 @@ void check_plausible(const Table& table, std::size_t column, const TableTargets&
   }
 }
 
-Loss loss_for_numbers(const Table& table, std::size_t column, std::vector<double> values) {
-  if (!std::all_of(values.begin(), values.end(), is_whole)) return Loss::squared;
-  std::sort(values.begin(), values.end());
-  values.erase(std::unique(values.begin(), values.end()), values.end());
-  if (values.size() > std::max<std::size_t>(2, table.rows() / 2)) return Loss::squared;
-  if (values.size() <= kFewClasses) return Loss::cross_entropy;
-  const bool gapless = values.back() - values.front() + 1 == static_cast<double>(values.size());
-  if (!gapless || (values.front() != 0 && values.front() != 1)) return Loss::squared;
+/// The first row that spells a number of an earlier row in another way, as 1.10 does 1.1. Different
+/// digits alone, as in 007 and 07, leave no doubt that they are different codes.
+std::optional<std::size_t> second_spelling(const Table& table, std::size_t column,
+                                           const std::vector<double>& values) {
+  const auto is_code = [](std::string_view key) { return is_digits(key) && key.front() != '+'; };
+  std::map<double, std::string_view> spellings;
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    const std::string_view key = class_key(table, row, column);
+    const std::string_view first = spellings.try_emplace(values[row], key).first->second;
+    if (first != key && !(is_code(first) && is_code(key))) return row;
+  }
+  return std::nullopt;
+}
+
+bool has_leading_zeros(const Table& table, std::size_t column) {
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const std::string_view cell = table.text(row, column);
+    if (cell.size() > 1 && cell.front() == '0' && is_digits(cell)) return true;
+  }
+  return false;
+}
+
+Loss loss_for_numbers(const Table& table, std::size_t column, const std::vector<double>& values) {
+  constexpr const char* kWayOut = "pass --task classification or --task regression";
+  std::vector<double> different = values;
+  std::sort(different.begin(), different.end());
+  different.erase(std::unique(different.begin(), different.end()), different.end());
+  if (different.size() > std::max<std::size_t>(2, table.rows() / 2)) return Loss::squared;
+
+  const bool whole = std::all_of(different.begin(), different.end(), is_whole);
+  if (different.size() <= kFewClasses) {
+    if (const auto row = second_spelling(table, column, values)) {
+      table.refuse(
+          *row, column,
+          fmt::format("is another class than an earlier cell, but the same number; {}", kWayOut));
+    }
+    return whole ? Loss::cross_entropy : Loss::squared;
+  }
+  const double first = different.front();
+  const bool are_numbered = (first == 0 || first == 1) &&
+                            different.back() - first + 1 == static_cast<double>(different.size());
+  if (!whole || !(are_numbered || has_leading_zeros(table, column))) return Loss::squared;
   refuse_column(table, column,
-                fmt::format("the numbers {} to {} could be classes or amounts; pass --task "
-                            "classification or --task regression",
-                            values.front(), values.back()));
+                fmt::format("the numbers {} to {} could be classes or amounts; {}", first,
+                            different.back(), kWayOut));
+}
+
+/// A few words among many numbers are more likely slips than classes.
+bool is_mostly_numbers(const Table& table, std::size_t column) {
+  std::size_t numbers = 0;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    numbers += parse_number(table.text(row, column)) ? 1 : 0;
+  }
+  return 2 * numbers > table.rows();
 }
 
 TableTargets from_one_column(const Table& table, std::size_t column, std::optional<Loss> loss) {
-  if (loss != Loss::squared) {
-    std::size_t numbers = 0;
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-      numbers += table.try_number(row, column) ? 1 : 0;
-    }
-    // A few words among many numbers are more likely slips than classes.
-    if (loss ? numbers < table.rows() : 2 * numbers <= table.rows()) {
-      TableTargets targets = text_classes(table, column);
-      if (!loss) check_plausible(table, column, targets);
-      return targets;
-    }
+  if (loss == Loss::cross_entropy) return read_classes(table, column);
+  if (!loss && !is_mostly_numbers(table, column)) {
+    TableTargets targets = read_classes(table, column);
+    check_plausible(table, column, targets);
+    return targets;
   }
   std::vector<double> values = read_numbers(table, {&column, 1});
-  if (!loss) loss = loss_for_numbers(table, column, values);
-  if (loss == Loss::cross_entropy) return numeric_classes(table, column, values);
+  if (!loss && loss_for_numbers(table, column, values) == Loss::cross_entropy) {
+    return read_classes(table, column);
+  }
   return by_column(table, {&column, 1}, Loss::squared, std::move(values));
 }
 
@@ -146,7 +193,8 @@ std::vector<double> read_numbers(const Table& table, Columns columns) {
   values.reserve(table.rows() * columns.size());
   for (std::size_t row = 0; row < table.rows(); ++row) {
     for (const std::size_t column : columns) {
-      values.push_back(table.number(row, column));
+      const std::optional<bool> truth = parse_truth(table.text(row, column));
+      values.push_back(truth ? *truth : table.number(row, column));
       if (std::abs(values.back()) > std::numeric_limits<float>::max()) {
         table.refuse(row, column, "is too large for fp32");
       }
@@ -158,6 +206,13 @@ std::vector<double> read_numbers(const Table& table, Columns columns) {
 std::vector<double> read_inputs(const Table& table, const Model& model) {
   std::vector<std::size_t> columns;
   std::vector<bool> taken(table.names().size());
+  // Numbered columns that are just as many as the inputs, and lack their names, are these in order.
+  const bool in_order = table.options().header == Header::absent &&
+                        table.names().size() == model.input_names.size() &&
+                        !std::ranges::all_of(model.input_names, [&](const std::string& name) {
+                          return table.find(name).has_value();
+                        });
+  if (in_order) return read_numbers(table, table.named_columns());
   for (const std::string& name : model.input_names) {
     columns.push_back(table.column(name));
     if (taken[columns.back()]) {

@@ -16,7 +16,8 @@ namespace mlpfleet::sim {
 
 using Columns = std::span<const std::size_t>;
 
-/// [rows][columns]. Refuses a cell that is no number, or one too large for fp32.
+/// [rows][columns], with true as 1 and false as 0. Refuses a cell that is no number, or one too
+/// large for fp32.
 std::vector<double> read_numbers(const Table& table, Columns columns);
 
 /// The model's inputs by name, or for a model without names, all columns in order.

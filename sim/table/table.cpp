@@ -7,6 +7,8 @@
 
 #include "mlpfleet/error.hpp"
 #include "nn/files.hpp"
+#include "sim/table/decimal_marks.hpp"
+#include "sim/table/encoding.hpp"
 #include "sim/table/layout.hpp"
 #include "sim/table/numbers.hpp"
 #include "sim/table/records.hpp"
@@ -22,7 +24,7 @@ void check_length(const Record& record, const Layout& layout) {
   if (record.size() >= width && record.ends[width - 1] == record.text.size()) return;
   std::string message = "line " + std::to_string(record.line) + " has " +
                         std::to_string(record.size()) + (record.size() == 1 ? " cell" : " cells") +
-                        ", but the header on line " + std::to_string(layout.header_line) + " has " +
+                        ", but line " + std::to_string(layout.first_line) + " has " +
                         std::to_string(width);
   if (record.size() < width) {
     message += ": column " + quote(layout.names[record.size()]) + " is missing";
@@ -48,38 +50,51 @@ std::string quote(std::string_view text) {
   return '"' + shown + (size < text.size() ? "...\"" : "\"");
 }
 
-Table Table::read(const std::filesystem::path& path) {
-  return {nn::read_file(path, kMaxTableBytes), path.string()};
+Table Table::read(const std::filesystem::path& path, const TableOptions& options) {
+  if (path == "-")
+    return {nn::read_file(stdin, "standard input", kMaxTableBytes), "standard input", options};
+  return {nn::read_file(path, kMaxTableBytes), path.string(), options};
 }
 
-Table::Table(std::string_view contents, std::string source) : source_(std::move(source)) {
+Table::Table(std::string bytes, std::string source, TableOptions options)
+    : source_(std::move(source)), options_(std::move(options)) {
   try {
-    if (contents.find('\0') != std::string_view::npos) {
-      throw InvalidInput("it holds NUL bytes, so it is not plain text; save it as CSV in UTF-8");
-    }
-    if (contents.starts_with("\xEF\xBB\xBF")) contents.remove_prefix(3);
-    const Layout layout = find_layout(contents);
-    header_line_ = layout.header_line;
-    names_ = layout.names;
-    cells_.reserve(contents.size());
-    bounds_.push_back(0);
-    for_each_record(contents, layout.separator, header_line_, [&](const Record& record) {
-      if (record.line <= header_line_ || (record.text.empty() && names_.size() > 1)) return true;
-      check_length(record, layout);
-      const std::uint32_t start = bounds_.back();
-      for (std::size_t cell = 0; cell < names_.size(); ++cell) {
-        bounds_.push_back(start + record.ends[cell]);
-      }
-      cells_ += record.text;
-      lines_.push_back(record.line);
-      return true;
-    });
-    if (rows() == 0) throw InvalidInput("there are no rows below the header");
+    const std::string text = to_utf8(std::move(bytes), options_.encoding);
+    if (text.size() > kMaxTableBytes) throw InvalidInput("as UTF-8 it is over the limit of 2 GiB");
+    read_rows(std::string_view(text).substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0));
     index_names();
-    settle_decimal_mark(layout.separator);
   } catch (const InvalidInput& error) {
     throw InvalidInput(source_ + ": " + error.what());
   }
+}
+
+void Table::read_rows(std::string_view contents) {
+  const Layout layout = find_layout(contents, options_.header);
+  first_line_ = layout.first_line;
+  names_ = layout.names;
+  const std::uint32_t first_data_line = first_line_ + (options_.header == Header::absent ? 0 : 1);
+  cells_.reserve(contents.size());
+  bounds_.push_back(0);
+  for_each_record(contents, layout.separator, first_line_, [&](const Record& record) {
+    if (record.line < first_data_line || (record.text.empty() && names_.size() > 1)) return true;
+    check_length(record, layout);
+    rows_.push_back({record.line, static_cast<std::uint32_t>(bounds_.size() - 1)});
+    const std::uint32_t start = bounds_.back();
+    for (std::size_t cell = 0; cell < names_.size(); ++cell) {
+      bounds_.push_back(start + record.ends[cell]);
+    }
+    cells_ += record.text;
+    return true;
+  });
+  if (rows() == 0) throw InvalidInput("there are no rows below the header");
+  decimal_marks_ = options_.decimal_mark == 0
+                       ? find_decimal_marks(*this, layout.separator)
+                       : std::vector<char>(names_.size(), options_.decimal_mark);
+}
+
+void Table::remove_rows(const std::vector<std::size_t>& rows) {
+  for (const std::size_t row : rows) rows_[row].line = 0;
+  std::erase_if(rows_, [](const Row& row) { return row.line == 0; });
 }
 
 void Table::index_names() {
@@ -88,27 +103,6 @@ void Table::index_names() {
   std::stable_sort(by_name_.begin(), by_name_.end(), [&](std::size_t left, std::size_t right) {
     return less_regardless_of_case(names_[left], names_[right]);
   });
-}
-
-/// Numbers such as 0.5 or 12,25 show how to read those such as 1,234. Where none does, the
-/// separator decides: semicolons go with decimal commas.
-void Table::settle_decimal_mark(char separator) {
-  if (cells_.find(',') == std::string::npos) return;
-  bool clear_point = false;
-  bool clear_comma = false;
-  bool any_comma = false;
-  for (std::size_t row = 0; row < rows(); ++row) {
-    for (std::size_t column = 0; column < names_.size(); ++column) {
-      const std::string_view cell = text(row, column);
-      const bool point = !clear_point && cell.find('.') != std::string_view::npos;
-      const bool comma = !clear_comma && cell.find(',') != std::string_view::npos;
-      if (!(point || comma) || !parse_number(cell)) continue;
-      any_comma |= comma;
-      if (ambiguous_mark(cell) == 0) (comma ? clear_comma : clear_point) = true;
-    }
-  }
-  comma_is_decimal_ = !clear_point && (clear_comma || (any_comma && separator == ';'));
-  point_is_decimal_ = !comma_is_decimal_ && !(clear_comma && separator == ';');
 }
 
 std::vector<std::size_t> Table::named_columns() const {
@@ -144,8 +138,10 @@ std::optional<std::size_t> Table::find(std::string_view name) const {
 std::size_t Table::column(std::string_view name) const {
   if (const auto found = find(name)) return *found;
   constexpr std::size_t kShown = 12;
-  std::string message = source_ + ": no column is named " + quote(name) + "; the header on line " +
-                        std::to_string(header_line_) + " has ";
+  std::string message = source_ + ": no column is named " + quote(name) +
+                        (options_.header == Header::absent
+                             ? "; without a header they are "
+                             : "; the header on line " + std::to_string(first_line_) + " has ");
   for (std::size_t at = 0; at < std::min(names_.size(), kShown); ++at) {
     message += (at == 0 ? "" : ", ") + quote(names_[at]);
   }
@@ -153,30 +149,37 @@ std::size_t Table::column(std::string_view name) const {
 }
 
 std::string_view Table::text(std::size_t row, std::size_t column) const {
-  const std::size_t cell = row * names_.size() + column;
+  const std::size_t cell = rows_[row].first_cell + column;
   return {cells_.data() + bounds_[cell], bounds_[cell + 1] - bounds_[cell]};
 }
 
 std::string_view Table::label(std::size_t row, std::size_t column) const {
   const std::string_view cell = text(row, column);
-  if (marks_missing_value(cell)) refuse(row, column, "is a missing value");
+  if (cell.empty()) refuse(row, column, "is a missing value");
+  if (!options_.keep_na && marks_missing_value(cell)) {
+    refuse(row, column, "is a missing value; if it names a class, pass --keep-na");
+  }
   return cell;
 }
 
 std::optional<double> Table::try_number(std::size_t row, std::size_t column) const {
   const std::string_view cell = text(row, column);
-  const char mark = ambiguous_mark(cell);
-  if (mark != 0 && !(mark == '.' ? point_is_decimal_ : comma_is_decimal_)) return std::nullopt;
-  return parse_number(cell);
+  if (const char mark = decimal_marks_[column]) return parse_number(cell, mark);
+  return ambiguous_mark(cell) == 0 ? parse_number(cell) : std::nullopt;
 }
 
 double Table::any_number(std::size_t row, std::size_t column) const {
   if (const auto value = try_number(row, column)) return *value;
-  if (ambiguous_mark(label(row, column)) != 0) {
+  const std::string_view cell = text(row, column);
+  if (marks_missing_value(cell)) refuse(row, column, "is a missing value");
+  if (ambiguous_mark(cell) != 0) {
     refuse(row, column,
-           "could hold decimals or thousands; use one decimal mark, and no thousands separators");
+           "could hold decimals or thousands; name the file's decimal mark, with --decimal point "
+           "or --decimal comma");
   }
-  refuse(row, column, "is not a plain number, such as -1234.5");
+  refuse(row, column,
+         decimal_marks_[column] == ',' ? "is not a plain number, such as -1234,5"
+                                       : "is not a plain number, such as -1234.5");
 }
 
 double Table::number(std::size_t row, std::size_t column) const {
@@ -194,7 +197,7 @@ std::int64_t Table::integer(std::size_t row, std::size_t column) const {
 
 void Table::refuse(std::size_t row, std::size_t column, std::string_view reason) const {
   const std::string_view cell = text(row, column);
-  throw InvalidInput(source_ + ", line " + std::to_string(lines_[row]) + ", column " +
+  throw InvalidInput(source_ + ", line " + std::to_string(line(row)) + ", column " +
                      (names_[column].empty() ? std::to_string(column + 1) : quote(names_[column])) +
                      ": " + (cell.empty() ? "the empty cell" : quote(cell)) + " " +
                      std::string(reason));

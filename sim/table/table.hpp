@@ -13,17 +13,36 @@ namespace mlpfleet::sim {
 inline constexpr std::size_t kMaxTableBytes = std::size_t{2} << 30;
 inline constexpr std::size_t kMaxTableColumns = 100'000;
 
-/// A CSV file as people save it: commas, semicolons or tabs, decimal points or commas, a title
-/// above the header, blank rows. Every fault throws `InvalidInput`, naming the file and the place.
+enum class Header : std::uint8_t {
+  unless_data,  ///< A first row that looks like data is refused.
+  present,
+  absent,  ///< The columns are named 1, 2, ...
+};
+
+/// What a file cannot always say of itself. Messages name these as the command's options.
+struct TableOptions {
+  std::string encoding = "UTF-8";
+  char decimal_mark = 0;  ///< A point or a comma; 0 goes by the numbers in the table.
+  Header header = Header::unless_data;
+  bool keep_na = false;  ///< NA and the like may name a class.
+};
+
+/// A CSV file as people save it: any usual separator, decimal points or commas, a title above the
+/// header, blank rows. Every fault throws `InvalidInput`, naming the file and the place.
 class Table {
  public:
-  /// A table has a header and at least one row.
-  static Table read(const std::filesystem::path& path);
-  /// `source` names the text in messages.
-  Table(std::string_view contents, std::string source);
+  /// A table has at least one row. The path "-" is standard input.
+  static Table read(const std::filesystem::path& path, const TableOptions& options = {});
+  /// `source` names the bytes in messages.
+  Table(std::string bytes, std::string source, TableOptions options = {});
 
   [[nodiscard]] const std::string& source() const { return source_; }
-  [[nodiscard]] std::size_t rows() const { return lines_.size(); }
+  [[nodiscard]] const TableOptions& options() const { return options_; }
+  [[nodiscard]] std::size_t rows() const { return rows_.size(); }
+  /// Where the row starts in the file.
+  [[nodiscard]] std::size_t line(std::size_t row) const { return rows_[row].line; }
+  void remove_rows(const std::vector<std::size_t>& rows);
+
   /// By column. A column of row names, as R and pandas write it, has an empty name.
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   /// All columns but the row names and the blank ones.
@@ -52,17 +71,22 @@ class Table {
 
  private:
   void index_names();
-  void settle_decimal_mark(char separator);
+  void read_rows(std::string_view contents);
+
+  struct Row {
+    std::uint32_t line;
+    std::uint32_t first_cell;
+  };
 
   std::string source_;
-  std::uint32_t header_line_ = 0;
+  TableOptions options_;
+  std::uint32_t first_line_ = 0;
   std::vector<std::string> names_;
   std::vector<std::size_t> by_name_;   ///< Columns, sorted by name regardless of case.
   std::string cells_;                  ///< Every cell's text, row by row.
   std::vector<std::uint32_t> bounds_;  ///< Cell i is cells_[bounds_[i], bounds_[i + 1]).
-  std::vector<std::uint32_t> lines_;   ///< Where each row starts in the file.
-  bool point_is_decimal_ = true;       ///< Whether 1.234 is known not to mean 1234.
-  bool comma_is_decimal_ = false;      ///< Likewise for 1,234.
+  std::vector<Row> rows_;
+  std::vector<char> decimal_marks_;  ///< By column; 0 where it is in doubt.
 };
 
 /// Orders text with A to Z as a to z.

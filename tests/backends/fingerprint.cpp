@@ -1,9 +1,11 @@
 // Prints a hash of what a backend computes for a fixed set of trainings, predictions and single
 // operations, so that builds for different architectures can be compared.
 
+#include <cmath>
 #include <cstdio>
 
 #include "kernels/random.hpp"
+#include "mlpfleet/error.hpp"
 #include "tests/support/problems.hpp"
 
 int main(int argc, char** argv) {
@@ -29,6 +31,21 @@ int main(int argc, char** argv) {
       add(bits_of(predict_all(*predictor, job.shape, slice(job.shape, job.training, 0, count))));
     }
   }
+
+  // The checks for NaN are still there.
+  Job job = make_job({{1, 3, 2}, 8, 2, Targets::labels});
+  job.parameters[0] = NAN;
+  try {
+    check(job);
+  } catch (const InvalidInput&) {
+    add({1});
+  }
+
+  // The sign of a zero passes through a ReLU.
+  float zeros[] = {-0.0F, 1, 1};
+  backend->operations().run(
+      DenseForward{{zeros, 1, 1, 1}, zeros, {zeros + 1, 1, 1, 1}, {zeros + 2, 1, 1, 1}});
+  add(bits_of(zeros));
 
   const std::vector<float> in = random_floats(2000, 1);
   for (const int samples : {1, 18, 35}) {

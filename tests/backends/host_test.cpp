@@ -9,7 +9,7 @@
 #include <map>
 
 #include "backends/cpu/instruction_sets.hpp"
-#include "backends/host/threads.hpp"
+#include "backends/host/resources.hpp"
 #include "tests/support/problems.hpp"
 
 namespace mlpfleet::testing {
@@ -40,16 +40,44 @@ TEST(Registry, NeverFallsBackQuietly) {
   EXPECT_THROW(make_backend("portable", {.threads = -1}), InvalidInput);
 }
 
-std::optional<int> quota_with(const std::map<std::string, std::string>& files) {
+using Files = std::map<std::string, std::string>;
+
+auto on_a_system_with(const Files& files, const auto& measure) {
   namespace fs = std::filesystem;
   const fs::path root = fs::path(::testing::TempDir()) / ("cgroup" + std::to_string(getpid()));
   for (const auto& [name, text] : files) {
     fs::create_directories((root / name).parent_path());
     std::ofstream(root / name) << text << '\n';
   }
-  const std::optional<int> quota = backends::cpu_quota(root);
+  const auto measured = measure(root);
   fs::remove_all(root);
-  return quota;
+  return measured;
+}
+
+std::optional<int> quota_with(const Files& files) {
+  return on_a_system_with(files, backends::cpu_quota);
+}
+
+TEST(Memory, ControlGroupsAndSlurmLimitIt) {
+  const auto with = [](const Files& files) {
+    return on_a_system_with(files, backends::usable_memory);
+  };
+  EXPECT_EQ(with({{"proc/self/cgroup", "0::/job/step"},
+                  {"sys/fs/cgroup/job/step/memory.max", "max"},
+                  {"sys/fs/cgroup/job/memory.max", "5000000"}}),
+            5'000'000);
+  const Files version_1 = {{"proc/self/cgroup", "7:memory:/job"},
+                           {"sys/fs/cgroup/memory/job/memory.limit_in_bytes", "9000000"}};
+  EXPECT_EQ(with(version_1), 9'000'000);
+  setenv("SLURM_MEM_PER_NODE", "2", 1);
+  EXPECT_EQ(with(version_1), 2 << 20);
+  unsetenv("SLURM_MEM_PER_NODE");
+}
+
+TEST(Threads, TheDefaultRespectsOpenMpsVariable) {
+  setenv("OMP_NUM_THREADS", "1,4", 1);
+  EXPECT_EQ(default_threads(), 1);
+  unsetenv("OMP_NUM_THREADS");
 }
 
 TEST(Threads, TheTightestQuotaAboveOurGroupCounts) {

@@ -102,6 +102,7 @@ TEST_P(OwnContract, BadOperationsAreRefusedWithTheCause) {
   EXPECT_REFUSED(operations.run(DenseBackward{wide, tall}), "output_gradient is null");
   EXPECT_REFUSED(operations.run(SoftmaxCrossEntropy{wide}), "labels or targets");
   EXPECT_REFUSED(operations.run(AdamUpdate{3, memory}), "null");
+  EXPECT_REFUSED(operations.run(AdamUpdate{3, memory, memory, memory, memory}), "step_size");
 }
 
 }  // namespace

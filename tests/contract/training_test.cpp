@@ -215,6 +215,38 @@ TEST_P(OwnContract, SettledDormantWeightsGiveThePortableBits) {
   expect_portable_bits(GetParam(), jobs);
 }
 
+TEST_P(OwnContract, TrainingsThatOverflowGiveThePortableBits) {
+  std::vector<Job> jobs;
+  for (std::uint64_t seed = 0; seed < (GetParam().slow ? 8U : 96U); ++seed) {
+    Job job = make_job({{2, 3, 5, 1, 4, 2},
+                        8,
+                        2,
+                        seed % 3 == 0 ? Targets::responses : Targets::labels,
+                        seed,
+                        true});
+    job.validation.size = 3;
+    job.settings.max_epochs = 3;
+    if (seed % 2 == 0) {  // Squared gradients underflow, and the steps grow enormous.
+      job.settings.epsilon = 1e-37F;
+      job.settings.l1 = 1e-21F;
+    }
+    job.settings.learning_rate = std::pow(10.0F, static_cast<float>(seed % 16 * 2));
+    if (seed % 5 == 0) job.settings.optimizer = Optimizer::sgd;
+    if (seed % 7 == 0) job.settings.parameter_bound = 1e25F;
+    jobs.push_back(std::move(job));
+  }
+  // An infinite unit, and behind it a layer that is wholly dead.
+  Job& hidden = jobs.emplace_back(make_job({{1, 1, 1, 1, 2}}));
+  hidden.parameters = {0, 1e30F, 1e30F, 0, -1, 0, 1, -1, 0, 0};
+  expect_portable_bits(GetParam(), jobs);
+
+  const FitResult result = fit_one(*backend, hidden);
+  EXPECT_EQ(result.stop_reason, StopReason::diverged);
+  EXPECT_TRUE(
+      std::ranges::all_of(result.parameters, [](float value) { return std::isnan(value); }));
+  EXPECT_EQ(result.training_loss, kUnbounded);
+}
+
 TEST_P(OwnContract, ADormantWeightThatLandsOnZeroGivesThePortableBits) {
   // Without momentum, and with powers of two throughout, a dormant weight falls in exact steps of
   // 2^-6. It reaches 0 in the first epoch, which starts unsettled, or in the second.

@@ -1,7 +1,7 @@
 # One set of tests, linked once with an emulated card and once with the real backend.
 add_library(gpu_tests OBJECT gpu_test.cpp same_bits_test.cpp)
 mlpfleet_target(gpu_tests)
-set_target_properties(gpu_tests PROPERTIES UNITY_BUILD ON)
+set_target_properties(gpu_tests PROPERTIES UNITY_BUILD ${MLPFLEET_UNITY})
 target_compile_options(gpu_tests PRIVATE -O0)
 target_link_libraries(gpu_tests PUBLIC test_support GTest::gmock)
 
@@ -40,7 +40,7 @@ mlpfleet_target(emulated_card)
 target_include_directories(emulated_card BEFORE PUBLIC shim/include)
 target_compile_definitions(emulated_card PRIVATE MLPFLEET_HAS_CUDA MLPFLEET_HAS_CUBLAS)
 target_link_libraries(emulated_card PUBLIC mlpfleet Boost::context)
-set_target_properties(emulated_card PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(emulated_card PROPERTIES UNITY_BUILD ${MLPFLEET_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(emulated_card PRIVATE -O0)
 set_source_files_properties(shim/kernels.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-O1;-fno-strict-aliasing")

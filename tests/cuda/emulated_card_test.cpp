@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <stdexcept>
 
+#include "backends/cuda/card.hpp"
 #include "tests/cuda/gpu_test.hpp"
 #include "tests/cuda/shim/shim.hpp"
 
@@ -102,8 +103,35 @@ TEST_F(EmulatedCard, WhatKeepsACardFromUseIsSaid) {
   is_said({.driver_version = 11080}, "supports CUDA 11.8, and this build needs 12.0");
   is_said({.devices = {}}, "no CUDA-capable device");
   is_said({.devices = {{.has_code = false}}}, "-DCMAKE_CUDA_ARCHITECTURES=86");
+  is_said({.devices = {{.generation = 6}}}, "is too old");
   is_said({.devices = {{.name = "faulty"}}, .rounds_towards_zero = true},
           "CUDA device 0 (faulty) failed its self-test");
+}
+
+TEST_F(EmulatedCard, AForkedProcessLeavesItsParentsCardAlone) {
+  const auto backend = make_backend("cuda");
+  const auto in_the_child = [&] {
+    if (make_backend("auto")->name() == "cuda") return;
+    try {
+      fit_all(*backend, small_jobs(1));
+    } catch (const std::runtime_error& error) {
+      std::fputs(error.what(), stderr);
+      std::_Exit(0);
+    }
+  };
+  EXPECT_EXIT(in_the_child(), ::testing::ExitedWithCode(0), "does not survive fork");
+}
+
+TEST_F(EmulatedCard, AnUploadFromMemoryThatChangesIsCaught) {
+  const auto careless = [] {
+    const backends::gpu::Card card(0);
+    backends::gpu::DeviceArena arena(&card);
+    int value = 1;
+    card.transfers().start_upload(arena.make<int>(1), &value);
+    value = 2;
+    card.transfers().wait();
+  };
+  EXPECT_DEATH(careless(), "the source of an upload changed");
 }
 
 TEST_F(EmulatedCard, BadChoicesAreRefusedWithTheCause) {
@@ -202,7 +230,10 @@ TEST_F(EmulatedCard, ScoringInsideAFleetLeavesTheCardAlone) {
 
 // Bugs planted in the real kernels. Each must crash the emulation or change the bits.
 
-using PlantedBugDeathTest = EmulatedCard;
+class PlantedBugDeathTest : public EmulatedCard {
+  // Each death gets a new process, since the backend refuses to work after a fork.
+  void SetUp() override { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
+};
 
 void abort_unless_sound(const std::vector<Job>& jobs, const Tuning& tuning) {
   const std::vector<FitResult> expected = cpu_results(jobs);
@@ -241,7 +272,8 @@ TEST_F(PlantedBugDeathTest, AnOverrunOfSharedOrGlobalMemoryIsCaught) {
   const auto memory = shim::allocate(3 * sizeof(float), Guard::after);
   auto* const values = static_cast<float*>(memory.get());
   const auto update = [&](std::size_t size) {
-    make_backend("cuda")->operations().run(AdamUpdate{size, values, values, values, values});
+    make_backend("cuda")->operations().run(
+        AdamUpdate{size, values, values, values, values, {0.1F}});
     cudaDeviceSynchronize();
   };
   update(3);

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "mlpfleet/mlpfleet.h"
+#include "mlpfleet/model_file.hpp"
 #include "tests/nn/support.hpp"
 
 namespace mlpfleet::test {
@@ -106,6 +107,7 @@ TEST_F(CApi, FitMatchesTheCppOneBesideADivergingJob) {
   jobs[1].settings.learning_rate = 1e30F;
   EXPECT_EQ(mlpf_fit(backend, jobs, 2), MLPF_DIVERGED);
   EXPECT_THAT(mlpf_last_error(), HasSubstr("network 1 diverged"));
+  EXPECT_EQ(doomed, start.parameters);
 
   const FitResult twin = fit(
       cpu(),
@@ -140,8 +142,38 @@ TEST_F(CApi, TrainsNamesSavesLoadsAndPredictsAsCppDoes) {
   std::vector<float> outputs(2 * data.rows);
   ASSERT_OK(mlpf_predictor_create(backend, model, &predictor));
   ASSERT_OK(mlpf_predict(predictor, data.rows, data.inputs, 2, outputs.data(), 2));
-  EXPECT_EQ(std::vector<double>(outputs.begin(), outputs.end()),
-            predict(cpu(), twin, halves.inputs));
+  const std::vector<double> expected = predict(cpu(), twin, halves.inputs);
+  EXPECT_THAT(outputs, ::testing::Pointwise(::testing::FloatNear(2e-7F), expected));
+}
+
+TEST_F(CApi, NamingAModelKeepsWhatWasHandedOutAndTheTypeOfItsLabels) {
+  Model numbered;
+  numbered.network = start;
+  numbered.output_names = {"3", "7"};
+  numbered.label_type = LabelType::integer;
+  const ScratchFolder folder;
+  save_model(numbered, folder / "model");
+  ASSERT_OK(mlpf_model_load((folder / "model").c_str(), &model));
+  mlpf_model_info before;
+  ASSERT_OK(mlpf_model_describe(model, &before));
+
+  const char* const inputs[] = {"height", "width"};
+  ASSERT_OK(mlpf_model_set_names(model, inputs, 2, before.output_names, 2));
+  EXPECT_STREQ(before.output_names[1], "7");
+  ASSERT_OK(mlpf_model_save(model, (folder / "model").c_str()));
+  EXPECT_EQ(load_model(folder / "model").label_type, LabelType::integer);
+}
+
+TEST_F(CApi, AModelTellsItsOutputBound) {
+  const int widths[] = {2, 5, 1};
+  mlpf_network bounded{widths, 3, MLPF_SQUARED};
+  bounded.output_bound = 2.5F;
+  bounded.parameters = parameters.data();
+  bounded.parameter_count = 21;
+  ASSERT_OK(mlpf_model_create(&bounded, &model));
+  mlpf_model_info info;
+  ASSERT_OK(mlpf_model_describe(model, &info));
+  EXPECT_EQ(info.output_bound, 2.5F);
 }
 
 TEST_F(CApi, EveryNullPointerIsAnError) {

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "nn/longest_first.hpp"
 #include "tests/nn/support.hpp"
 
@@ -44,6 +46,15 @@ TEST(Fit, AStoppedJobIsMarkedAsUnfinished) {
   const FitResult result = fit(cpu(), job_on(data, 3, 1000), stop.get_token());
   EXPECT_EQ(result.stop_reason, StopReason::running);
   EXPECT_TRUE(result.parameters.empty());
+}
+
+TEST(Fit, ChecksEveryJobBeforeItTrainsAny) {
+  const Halves sound(50);
+  Halves spoilt(50);
+  spoilt.inputs[7] = NAN;
+  EXPECT_REFUSED(fit(cpu(), {job_on(sound, 200, kMaxEpochs), job_on(sound, 200, kMaxEpochs),
+                             job_on(spoilt, 3, 1)}),
+                 "job 2: training sample 3: input 1 is not finite");
 }
 
 TEST(Fit, RefusesBadJobs) {

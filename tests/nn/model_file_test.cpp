@@ -94,7 +94,7 @@ TEST(ModelFile, NamesEachFault) {
     EXPECT_REFUSED(decode_model(foreign_file(fault[0], fault[1])), fault[2]);
   }
   EXPECT_REFUSED(decode_model("x,y\n1,2\n3,4\n"), "not a safetensors file");
-  EXPECT_REFUSED(decode_model(foreign_file().replace(7, 1, "\x7F")), "bytes of its header");
+  EXPECT_REFUSED(decode_model(foreign_file().replace(6, 1, "\x7F")), "bytes of its header");
   std::string not_finite = foreign_file();
   EXPECT_REFUSED(decode_model(not_finite.replace(not_finite.size() - 2, 2, "\xC0\x7F")),
                  "not finite");

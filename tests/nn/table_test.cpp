@@ -4,6 +4,7 @@
 #include <cmath>
 #include <sstream>
 
+#include "sim/table/bookkeeping.hpp"
 #include "sim/table/csv_writer.hpp"
 #include "sim/table/samples.hpp"
 #include "tests/nn/support.hpp"
@@ -13,8 +14,8 @@ namespace {
 
 using sim::Table;
 
-std::vector<double> column_x(const std::string& text) {
-  const Table table(text, "t.csv");
+std::vector<double> column_x(const std::string& text, const sim::TableOptions& options = {}) {
+  const Table table(text, "t.csv", options);
   const std::size_t column = table.column("x");
   return sim::read_numbers(table, {&column, 1});
 }
@@ -46,6 +47,11 @@ TEST(Table, ReadsFilesAsPeopleSaveThem) {
            "sep=;\nx;n;kind;;\n0,5;3;a b;;\n-1,25;100000;c;;\n",
            "Measured,,Class\nx,n,kind\n0.5,3,a b\n-1.25,100000,c\n",
            "kind,,n,x\na b,,3,0.5\nc,,100000,-1.25\n",
+           "x|n|kind\n0.5|3|a b\n-1.25|100000|c\n",
+           "    x      n kind\n  0.5      3 \"a b\"\n-1.25 100000 c \n",
+           "x n kind\n0,5 3 \"a b\"\n-1,25 100000 c\n",
+           "# x n kind\n0.5 3 \"a b\"\n-1.25 100000 c\n",
+           "Three word title\nx, n, kind\n0.5, 3, \"a b\"\n-1.25, 100000, c\n",
            // R's write.csv, write.csv2 and write.table.
            "\"\",\"x\",\"n\",\"kind\"\n\"1\",0.5,3,\"a b\"\n\"2\",-1.25,1e+05,\"c\"\n",
            "\"\";\"x\";\"n\";\"kind\"\n\"1\";0,5;3;\"a b\"\n\"2\";-1,25;1e+05;\"c\"\n",
@@ -68,12 +74,107 @@ TEST(Table, ReadsASingleColumn) {
 }
 
 TEST(Table, NeverGuessesBetweenDecimalsAndThousands) {
-  EXPECT_THAT(column_x("x;y\n1,234;1\n"), ElementsAre(1.234));
-  EXPECT_THAT(column_x("x;y\n1.234;1\n"), ElementsAre(1.234));
-  EXPECT_REFUSED(column_x("x;y\n1.234;0,5\n"), "decimals or thousands");
-  EXPECT_REFUSED(column_x("x;y\n1,234;0.5\n"), "decimals or thousands");
-  EXPECT_REFUSED(column_x("x,y\n\"1,234\",1\n"), "decimals or thousands");
-  EXPECT_REFUSED(column_x("x;y\n1.234,5;1\n"), "not a plain number");
+  for (const char* text :
+       {"x;y\n1,234;1\n", "x;y\n1.234;1\n", "x\ty\n1.234\t1\n", "x;y\n1.234;0,5\n",
+        "x;y\n1,234;0.5\n", "x,y\n\"1,234\",1\n", "x,y\n1.234,1\n961,1\n", "x\n1.234\n961\n",
+        "x;y\n1,234;0,5\n961;1\n", "x;y\n1.234;1\n0,5;1\n", "x;y\n1.234;1\n-961;0.5\n"}) {
+    SCOPED_TRACE(text);
+    EXPECT_REFUSED(column_x(text), "--decimal");
+  }
+  EXPECT_REFUSED(targets_of("y\n1.234\n961\n1.234\n1.234\n"), "--decimal");
+  EXPECT_THAT(column_x("x,y\n1.234,1\n"), ElementsAre(1.234));
+  EXPECT_THAT(column_x("x;y\n1,234;0,5\n"), ElementsAre(1.234));
+  EXPECT_THAT(column_x("x;y\n1.234;1\n961;1\n0.5;1\n"), ElementsAre(1.234, 961, 0.5));
+}
+
+TEST(Table, ReadsThousandsThatTheColumnOrAnOptionMakesClear) {
+  EXPECT_THAT(column_x("x;y\n1.234;1\n-1.234,5;1\n"), ElementsAre(1234, -1234.5));
+  EXPECT_THAT(column_x("x;y\n1,234;1\n12,345,678;1\n"), ElementsAre(1234, 12'345'678));
+  EXPECT_THAT(column_x("x;y\n1.455;1\n961;1\n", {.decimal_mark = ','}), ElementsAre(1455, 961));
+  EXPECT_THAT(column_x("x;y\n1.455;1\n961;1\n", {.decimal_mark = '.'}), ElementsAre(1.455, 961));
+  EXPECT_REFUSED(column_x("x;y\n1.5;1\n", {.decimal_mark = ','}), "not a plain number");
+  EXPECT_REFUSED(column_x("x;y\n12.03.2024;1\n"), "not a plain number");
+}
+
+TEST(Table, ReadsTruthValuesAndUnderflow) {
+  EXPECT_THAT(column_x("x,y\nTrue,1\nFALSE,1\n3e-400,1\n-1E-5000,1\n"), ElementsAre(1, 0, 0, 0));
+  EXPECT_REFUSED(column_x("x,y\n3e400,1\n"), "not a finite number");
+}
+
+TEST(Table, NeverTakesDataForTheHeader) {
+  for (const char* text :
+       {"0.1,0.2,0.3,R\n0.4,0.5,0.6,R\n", "5,3,Ann\n4,4,Bob\n", "True,cat\nFalse,cat\n",
+        "0,1,cat\n1,1,cat\n", "a,,c\n5,3,Ann\n4,4,Bob\n", "NA,NA,2,cat\n1,2,3,cat\n"}) {
+    SCOPED_TRACE(text);
+    EXPECT_REFUSED(Table(text, "t.csv"), "--no-header");
+  }
+  for (const char* text :
+       {"0,1,x\n5,3,7\n", "x,2019,2020\n7,5.5,6\n", "x,2020\n7,5\n", "x,y\n7,y\n"}) {
+    EXPECT_THAT(column_x(text), ElementsAre(7)) << text;
+  }
+  EXPECT_THAT(column_x("9,8,x\n5,3,7\n", {.header = sim::Header::present}), ElementsAre(7));
+
+  const Table bare("A title\n1,,cat\n2,5,dog\n3,6,cat\n", "t.csv", {.header = sim::Header::absent});
+  EXPECT_THAT(bare.names(), ElementsAre("1", "2", "3"));
+  EXPECT_EQ(bare.rows(), 3);
+  const Model model{.network = initialise({{2, 2}}, 1), .input_names = {"2", "3"}};
+  EXPECT_THAT(sim::read_inputs(Table("7,8\n", "t.csv", bare.options()), model), ElementsAre(7, 8));
+  EXPECT_THAT(sim::read_inputs(Table("6,7,8\n", "t.csv", bare.options()), model),
+              ElementsAre(7, 8));
+}
+
+TEST(Table, ReadsTheEncodingThatItIsGivenAndGuessesNone) {
+  const std::string western = "x,y\n1,a\n2,Caf\xE9\n";
+  EXPECT_REFUSED(Table(western, "t.csv"), "t.csv: line 3 is not text in UTF-8");
+  EXPECT_EQ(Table(western, "t.csv", {.encoding = "cp1252"}).text(1, 1), "Café");
+  const std::string wide(
+      "x\0\n\0"
+      "7\0",
+      6);
+  EXPECT_REFUSED(Table(wide, "t.csv"), "--encoding");
+  EXPECT_THAT(column_x("\xFF\xFE" + wide, {.encoding = "utf-16"}), ElementsAre(7));
+  EXPECT_REFUSED(Table(western, "t.csv", {.encoding = "morse"}), "morse is unknown");
+}
+
+/// Twelve rows whose two columns of numbers sum to 186 and 24, after `head` and before `foot`.
+Table twelve_rows(const std::string& head, const std::string& foot) {
+  std::string text = "name,x,y\n" + head;
+  for (int row = 0; row < 12; ++row) {
+    text += (row % 2 == 0 ? "good," : "average,") + std::to_string(10 + row) + ",2\n";
+  }
+  return {text + foot, "t.csv"};
+}
+
+TEST(Bookkeeping, FindsTotalsAndAverages) {
+  EXPECT_THAT(sim::summary_rows(twelve_rows("", "")), ElementsAre());
+  EXPECT_THAT(sim::summary_rows(twelve_rows("", "outlier,5000,24\n")), ElementsAre());
+  EXPECT_THAT(sim::summary_rows(twelve_rows("", "Total,186,\n")), ElementsAre(12));
+  EXPECT_THAT(sim::summary_rows(twelve_rows("", "Mean,15.5,2\n")), ElementsAre(12));
+  EXPECT_THAT(sim::summary_rows(twelve_rows("", ",186,24\n")), ElementsAre(12));
+  EXPECT_THAT(sim::summary_rows(twelve_rows("", "Summe,186,24\nMittel,15.5,2\n")),
+              ElementsAre(12, 13));
+  EXPECT_THAT(sim::summary_rows(twelve_rows("World,186,24\n", "")), ElementsAre(0));
+  EXPECT_THAT(sim::summary_rows(twelve_rows("a,1,2\nb,3,4\nNorth total,4,6\n", "")),
+              ElementsAre(2));
+}
+
+TEST(Bookkeeping, FindsRowNumbers) {
+  const auto numbers_rows = [](const std::string& name, const auto& value_of) {
+    std::string text = name + ",y\n";
+    for (int row = 0; row < 20; ++row) text += std::to_string(value_of(row)) + ",a\n";
+    return sim::numbers_the_rows(Table(text, "t.csv"), 0);
+  };
+  const auto scattered = [](int row) { return 100 + row * 7 % 23; };
+  EXPECT_TRUE(numbers_rows("plot", [](int row) { return row + 101; }));
+  EXPECT_TRUE(numbers_rows("plot", [](int row) { return row * 7 % 20; }));
+  for (const char* name : {"PassengerId", "ID", "Unnamed: 0", "index", "Row No.", "#"}) {
+    EXPECT_TRUE(numbers_rows(name, scattered)) << name;
+  }
+  for (const char* name : {"acid", "price index", "number of rooms"}) {
+    EXPECT_FALSE(numbers_rows(name, scattered)) << name;
+  }
+  EXPECT_FALSE(numbers_rows("year", [](int row) { return 1990 + row; }));
+  EXPECT_FALSE(numbers_rows("shop id", [](int row) { return row % 3; }));
 }
 
 TEST(Table, NamesThePlaceOfEachFault) {
@@ -86,15 +187,15 @@ TEST(Table, NamesThePlaceOfEachFault) {
       {"x,y\ninf,3\n", "not a finite number"},
       {"x,y\n1e39,3\n", "too large for fp32"},
       {"x,y\n\x1B[2J,3\n", "\"?[2J\""},
-      {"x,y\n1,2\n3\n4,5\n", "line 3 has 1 cell, but the header on line 1 has 2"},
+      {"x,y\n1,2\n3\n4,5\n", "line 3 has 1 cell, but line 1 has 2"},
       {"x,y\n1,2\n3,5,4\n4,5\n", "line 3 has 3 cells"},
       {"x,y\n1,2\n3,\"4\n5,6\n", "line 3: a quote is misplaced or never closed"},
       {"x,x\n1,2\n", "columns 1 and 2 are both named"},
       {"a,b\n1,2\n", R"(no column is named "x"; the header on line 1 has "a", "b")"},
-      {"1,2\n3,4\n", "line 1 holds numbers"},
+      {"1,2\n3,4\n", "line 1 looks like data"},
       {"x,y\n", "no rows below the header"},
       {" \n", "the file is empty"},
-      {std::string("\xFF\xFEx\0,\0", 6), "save it as CSV in UTF-8"},
+      {std::string("\xFF\xFEx\0,\0", 6), "--encoding"},
       {std::string(sim::kMaxTableColumns, ',') + "x\n", "over the limit of 100000 columns"},
   };
   for (const auto& fault : faults) EXPECT_REFUSED(column_x(fault[0]), fault[1]);
@@ -112,7 +213,7 @@ TEST(Targets, TellClassesFromResponses) {
   const sim::TableTargets words = targets_of("y\ndog\ncat\ndog\n");
   EXPECT_THAT(words.names, ElementsAre("cat", "dog"));
   EXPECT_THAT(words.labels, ElementsAre(1, 0, 1));
-  const sim::TableTargets numbers = targets_of("y\n10\n2.0\n2\n-0\n0\n1e1\n");
+  const sim::TableTargets numbers = targets_of("y\n10\n2.0\n2\n-0\n0\n10.00\n");
   EXPECT_THAT(numbers.names, ElementsAre("0", "2", "10"));
   EXPECT_THAT(numbers.labels, ElementsAre(2, 1, 1, 0, 0, 2));
   EXPECT_EQ(numbers.label_type, LabelType::integer);
@@ -125,9 +226,34 @@ TEST(Targets, TellClassesFromResponses) {
   EXPECT_EQ(targets_of("a,b\n0.2,0.1\n1,3\n").loss, Loss::squared);
 }
 
+TEST(Targets, ClassesStayApartAndComeBackAsWritten) {
+  using Names = std::vector<std::string>;
+  const std::vector<std::pair<Names, LabelType>> cases = {
+      {{"1.1", "1.10", "1.2"}, LabelType::text},
+      {{"007", "07", "010"}, LabelType::text},
+      {{"-1", "+1"}, LabelType::text},
+      {{"20E9", "2E10"}, LabelType::text},
+      {{"1234567890123456781", "1234567890123456782"}, LabelType::integer},
+      {{"0.5", "1.0", "10.0"}, LabelType::real},
+      {{"False", "True"}, LabelType::boolean}};
+  for (const auto& [names, type] : cases) {
+    std::string text = "y\n";
+    for (const std::string& name : names) text += name + "\n" + name + "\n";
+    const sim::TableTargets targets = targets_of(text, Loss::cross_entropy);
+    EXPECT_EQ(targets.names, names);
+    EXPECT_EQ(targets.label_type, type) << text;
+  }
+  EXPECT_THAT(targets_of("y\n007\n07\n007\n07\n").names, ElementsAre("007", "07"));
+  const Table regions("y\nNA\nEU\n", "t.csv", {.keep_na = true});
+  EXPECT_THAT(sim::read_targets(regions, regions.named_columns(), {}).names,
+              ElementsAre("EU", "NA"));
+}
+
 TEST(Targets, InDoubtAreRefusedUntilTheTaskIsGiven) {
   const std::vector<std::array<std::string, 2>> doubts = {
       {column_of(0, 26), "could be classes or amounts"},
+      {column_of(100, 26, "0"), "could be classes or amounts"},
+      {"y\n1.1\n1.10\n1.2\n1.2\n", "but the same number"},
       {"y\nyes\nYes\nno\n", "differ only in letter case"},
       {"y\nyes\nyes.\nno\n", "or a full stop"},
       {"y\n1\n2\n3\n4+\n", "line 5"},
@@ -138,7 +264,7 @@ TEST(Targets, InDoubtAreRefusedUntilTheTaskIsGiven) {
     EXPECT_GT(targets_of(doubt[0], Loss::cross_entropy).names.size(), 2);
   }
   EXPECT_EQ(targets_of(column_of(0, 26, "letter ")).names.size(), 26);
-  EXPECT_REFUSED(targets_of("y\ncat\nNA\ndog\n"), "missing value");
+  EXPECT_REFUSED(targets_of("y\ncat\nNA\ndog\n"), "--keep-na");
   EXPECT_REFUSED(targets_of("y\ncat\ncat\n"), "one class");
   EXPECT_REFUSED(targets_of("a,b\n0.2,0.8\n1,0\n0.5,0.4\n"), "line 4");
 }
@@ -147,6 +273,9 @@ TEST(CsvWriter, KeepsUsersTextAsText) {
   std::ostringstream out;
   sim::CsvWriter(out).row("=1+1", "@x", " -a", "-1", "a,b", "say \"hi\"", "", 0.1F, 7, HUGE_VAL);
   EXPECT_EQ(out.str(), "'=1+1,'@x,' -a,-1,\"a,b\",\"say \"\"hi\"\"\",,0.1,7,inf\n");
+  out.str("");
+  sim::CsvWriter(out).row("+", "-", "--", "+/-", "-ve", "+A1");
+  EXPECT_EQ(out.str(), "+,-,--,+/-,'-ve,'+A1\n");
 }
 
 TEST(CsvWriter, AnyDoubleReadsBackWithTheSameBits) {

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
+#include "nn/scaling.hpp"
 #include "nn/split.hpp"
 #include "tests/nn/support.hpp"
 
@@ -15,11 +17,20 @@ TrainOptions briefly(int epochs) {
   return options;
 }
 
+/// Of a table with one input: these values, or else a different one in each row.
+nn::Split split_of(std::size_t rows, std::vector<std::int32_t> labels, double fraction,
+                   std::uint64_t key, std::vector<float> inputs = {}) {
+  labels.resize(rows);
+  while (inputs.size() < rows) inputs.push_back(static_cast<float>(inputs.size()));
+  return nn::split_rows({.columns = 1, .inputs = inputs, .outputs = 3, .labels = labels}, fraction,
+                        key);
+}
+
 TEST(Split, HoldsOutEachClassInProportionButNeverAllOfOne) {
   std::vector<std::int32_t> labels(301, 0);
   std::fill_n(labels.begin(), 100, 2);
   labels[150] = 1;
-  const nn::Split split = nn::split_rows(labels.size(), labels, 0.2, 7);
+  const nn::Split split = split_of(labels.size(), labels, 0.2, 7);
   std::vector<int> held_out(3);
   for (const std::uint32_t row : std::span(split.rows).last(split.validation_rows)) {
     ++held_out[labels[row]];
@@ -29,21 +40,124 @@ TEST(Split, HoldsOutEachClassInProportionButNeverAllOfOne) {
   std::vector<std::uint32_t> every_row(labels.size());
   std::iota(every_row.begin(), every_row.end(), 0);
   EXPECT_TRUE(std::is_permutation(every_row.begin(), every_row.end(), split.rows.begin()));
-  EXPECT_EQ(nn::split_rows(labels.size(), labels, 0.999, 7).validation_rows, 298);
+  EXPECT_EQ(split_of(labels.size(), labels, 0.999, 7).validation_rows, 298);
 }
 
 TEST(Split, EveryRowIsAsLikelyToBeHeldOut) {
   std::vector<int> times(40);
   for (int key = 0; key < 1000; ++key) {
-    const nn::Split split = nn::split_rows(times.size(), {}, 0.25, key);
+    const nn::Split split = split_of(times.size(), {}, 0.25, key);
     for (const std::uint32_t row : std::span(split.rows).last(10)) ++times[row];
   }
   for (const int count : times) EXPECT_NEAR(count, 250, 55);  // Four standard deviations.
 }
 
 TEST(Split, TooFewRowsAreNotHeldOut) {
-  EXPECT_EQ(nn::split_rows(90, {}, 0.1, 1).validation_rows, 0);
-  EXPECT_EQ(nn::split_rows(100, {}, 0.1, 1).validation_rows, 10);
+  EXPECT_EQ(split_of(90, {}, 0.1, 1).validation_rows, 0);
+  EXPECT_EQ(split_of(100, {}, 0.1, 1).validation_rows, 10);
+}
+
+TEST(Split, CopiesOfARowStayOnOneSide) {
+  std::vector<float> inputs;
+  std::vector<std::int32_t> labels;
+  for (std::uint64_t draw = 0; draw < 900; ++draw) {
+    // A bootstrap sample, in which a third of the rows are one row.
+    const int original = draw % 3 == 0 ? 0 : static_cast<int>(kernels::random_bits(1, draw) % 300);
+    inputs.push_back(static_cast<float>(original));
+    labels.push_back(original % 2);
+  }
+  for (int key = 0; key < 30; ++key) {
+    const nn::Split split = split_of(inputs.size(), labels, 0.1, key, inputs);
+    std::set<float> held_out;
+    for (const std::uint32_t row : std::span(split.rows).last(split.validation_rows)) {
+      held_out.insert(inputs[row]);
+    }
+    EXPECT_NEAR(held_out.size(), 26, 2);
+    EXPECT_FALSE(held_out.contains(0));
+    for (const std::uint32_t row : std::span(split.rows).first(900 - split.validation_rows)) {
+      ASSERT_FALSE(held_out.contains(inputs[row]));
+    }
+  }
+}
+
+TEST(Split, RepeatedObservationsAreNoCopies) {
+  std::vector<float> doses;
+  std::vector<std::int32_t> outcomes;
+  for (int row = 0; row < 600; ++row) {
+    doses.push_back(static_cast<float>(row % 5));
+    outcomes.push_back(row % 2);
+  }
+  EXPECT_EQ(split_of(600, outcomes, 0.1, 1, doses).validation_rows, 60);
+}
+
+TEST(Scaling, AColumnThatVariesByRoundingAloneIsConstant) {
+  const auto scale_of = [](const std::vector<double>& column) {
+    return nn::measure_columns(column, 1).scale.front();
+  };
+  EXPECT_EQ(scale_of({1, 0.9999999999999998, 1.0000000000000002}), 0);
+  EXPECT_EQ(scale_of({100, 99.9999999999999, 100}), 0);
+  EXPECT_EQ(scale_of({1, 0.99999994, 1.0000001}), 0);
+  EXPECT_EQ(scale_of({1, 0.99999994F, 1.0000001F}), 0);
+  EXPECT_EQ(scale_of({0, 1.11022302462516e-16, -0x1p-52}), 0);
+  EXPECT_EQ(scale_of({0, 5.9604645e-08, -1.1920929e-07}), 0);
+
+  EXPECT_EQ(scale_of({1700000000.25, 1700000000.75}), 0.25);
+  EXPECT_EQ(scale_of({20240102, 20240104}), 1);
+  EXPECT_NEAR(scale_of({1, 1.0001}), 5e-5, 1e-12);
+  EXPECT_NEAR(scale_of({1e-19, 3e-19}), 1e-19, 1e-30);
+  EXPECT_NEAR(scale_of({1e-200, 3e-200}), 1e-200, 1e-210);
+}
+
+TEST(Train, AConstantResponseIsPredictedExactly) {
+  const std::vector<float> x = random_floats(200, 3);
+  std::vector<double> y;
+  for (const float value : x) y.insert(y.end(), {2e-6, value});
+  const Samples samples{
+      .columns = 1, .inputs = x, .outputs = 2, .targets = y, .loss = Loss::squared};
+  const TrainResult result = train(cpu(), samples, briefly(30));
+  EXPECT_THAT(predict(cpu(), result.model, std::span<const double>({0.5})),
+              ElementsAre(2e-6, ::testing::DoubleNear(0.5, 0.05)));
+  EXPECT_FALSE(result.fit.collapsed);
+}
+
+TEST(Train, SaysHowATrainingFailed) {
+  const std::vector<float> x = random_floats(60, 3);
+  const TrainTask line{
+      {.columns = 1, .inputs = x, .outputs = 1, .targets = x, .loss = Loss::squared}};
+  std::vector<TrainTask> tasks(4, line);
+  tasks[0].options.training.learning_rate = 1000;
+  tasks[1].options.hidden = std::vector(12, 1);  // One of these units is dead.
+  tasks[2].options.training = {.learning_rate = 1e-5F, .max_epochs = 1, .patience = 0};
+  tasks[2].options.seed = 6;  // Whose initial weights are far worse than a constant.
+  const std::vector<TrainResult> results = train(cpu(), tasks);
+
+  EXPECT_EQ(results[0].fit.stop_reason, StopReason::diverged);
+  EXPECT_THAT(describe_divergence(results[0].fit), HasSubstr("over twice"));
+  EXPECT_TRUE(results[1].fit.collapsed);
+  EXPECT_GT(results[2].fit.training_loss, 2);
+  EXPECT_TRUE(results[2].fit.cut_short);
+  EXPECT_EQ(results[3].fit.stop_reason, StopReason::no_gain);
+  EXPECT_FALSE(results[3].fit.collapsed || results[3].fit.cut_short);
+}
+
+TEST(Train, HeavyTailsAreNoDivergence) {
+  const std::vector<float> x = random_floats(100, 3);
+  std::vector<double> y;
+  for (const float u : random_floats(100, 4)) y.push_back(std::exp(8 * u));
+  std::vector<TrainTask> tasks(
+      30, {{.columns = 1, .inputs = x, .outputs = 1, .targets = y, .loss = Loss::squared},
+           briefly(500)});
+  for (std::size_t seed = 0; seed < tasks.size(); ++seed) tasks[seed].options.seed = seed;
+  for (const TrainResult& result : train(cpu(), tasks)) {
+    EXPECT_EQ(result.fit.stop_reason, StopReason::no_gain);
+  }
+}
+
+TEST(Predict, ProbabilitiesSumToOneInDoublePrecision) {
+  const std::vector<double> rows = predict(cpu(), {initialise({{2, 9, 7}}, 1)}, Halves(50).inputs);
+  for (auto row = rows.begin(); row != rows.end(); row += 7) {
+    EXPECT_NEAR(std::accumulate(row, row + 7, 0.0), 1, 1e-15);
+  }
 }
 
 TEST(Train, LearnsFromColumnsOfAnyScale) {
@@ -92,7 +206,8 @@ TEST(Train, RescalesRoundedProbabilities) {
 
 TEST(Train, AColumnThatWasConstantChangesNoPrediction) {
   Halves data(100);
-  for (std::size_t row = 0; row < data.labels.size(); ++row) data.inputs[2 * row + 1] = 0.1F;
+  for (std::size_t row = 0; row < data.labels.size(); ++row)
+    data.inputs[2 * row + 1] = row % 3 == 0 ? 0.1F : 0.10000001F;
   const Model model = train(cpu(), data.samples(), briefly(3)).model;
   const std::vector<float> seen = {0.3F, 0.1F};
   const std::vector<float> unseen = {0.3F, 1e6F};

@@ -9,9 +9,10 @@ def tool(tmp_path):
     """Runs the mlpfleet command in a scratch folder, and checks its exit status."""
     path = os.environ.get("MLPFLEET_TOOL") or pytest.skip("MLPFLEET_TOOL is not set")
 
-    def run(*arguments, status=0):
-        done = subprocess.run([path, *arguments], cwd=tmp_path, capture_output=True, text=True)
+    def run(*arguments, status=0, stream="stdout", input=""):
+        command = [path, *arguments]
+        done = subprocess.run(command, cwd=tmp_path, input=input, capture_output=True, text=True)
         assert done.returncode == status, done.stderr
-        return done.stdout if status == 0 else done.stderr
+        return getattr(done, stream) if status == 0 else done.stderr
 
     return run

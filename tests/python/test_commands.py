@@ -39,7 +39,9 @@ def test_the_command_and_the_module_train_the_same_model(tool, iris, tmp_path):
     assert np.mean(rows[:, 0] == SPECIES) > 0.95
 
     model = mlpfleet.MLPClassifier(random_state=3).fit(IRIS.data, SPECIES)
-    np.testing.assert_array_equal(np.float32(rows[:, 1:]), model.predict_proba(IRIS.data))
+    np.testing.assert_array_equal(
+        np.float32(rows[:, 1:]), np.float32(model.predict_proba(IRIS.data))
+    )
     assert list(mlpfleet.load(tmp_path / "model").feature_names_in_) == NAMES
 
 
@@ -79,25 +81,56 @@ def test_a_model_without_names_takes_all_columns_in_order(tool, iris, tmp_path):
     model.save(tmp_path / "model")
     write(tmp_path / "bare.csv", range(4), IRIS.data)
     _, rows = parse(tool("predict", "model", "bare.csv"))
-    np.testing.assert_array_equal(np.float32(rows[:, 1:]), model.predict_proba(IRIS.data))
+    np.testing.assert_array_equal(
+        np.float32(rows[:, 1:]), np.float32(model.predict_proba(IRIS.data))
+    )
     assert "needs exactly its 4" in tool("predict", "model", "iris.csv", status=2)
 
 
 def test_a_failure_names_its_cause_and_leaves_the_old_model(tool, iris, tmp_path):
-    (tmp_path / "model").write_text("the old model")
+    tool(*TRAIN, "--epochs", "1")
+    old_model = (tmp_path / "model").read_bytes()
     for arguments, words in [
         ([*TRAIN, "--ignore", "colour"], '"colour"'),
         ([*TRAIN, "--inputs", "species"], "given twice"),
         ([*TRAIN, "--task", "regression"], 'line 2, column "species"'),
         ([*TRAIN, "--task", "ranking"], "--task"),
         ([*TRAIN, "--hidden", "8,0"], "width"),
+        ([*TRAIN, "--seed", "-1"], "--seed"),
+        ([*TRAIN, "--decimal", "dot"], "--decimal"),
         ([*TRAIN, "--batch", "-1"], "batch_size"),
-        ([*TRAIN[:-1], "iris.csv"], "names the data file"),
+        ([*TRAIN[:-1], "iris.csv"], "not a model"),
         ([*TRAIN[:-1], "absent/model"], "--out"),
-        (["predict", "model", "iris.csv"], "not a safetensors file"),
+        (["predict", "iris.csv", "iris.csv"], "not a safetensors file"),
     ]:
         assert words in tool(*arguments, status=2)
     assert "diverged" in tool(*TRAIN, "--learning-rate", "1e30", status=1)
+    assert "over twice" in tool(*TRAIN, "--learning-rate", "1e4", status=1)
     iris.write_text(iris.read_text().replace("4.9,3.0", "4.9,", 1))
     assert 'line 3, column "sepal width"' in tool(*TRAIN, status=2)
-    assert (tmp_path / "model").read_text() == "the old model"
+    assert (tmp_path / "model").read_bytes() == old_model
+
+
+def test_row_numbers_and_totals_are_left_out(tool, iris, tmp_path):
+    tool(*TRAIN, "--epochs", "3")
+    clean = (tmp_path / "model").read_bytes()
+    rows = np.column_stack([range(1, 151), IRIS.data, SPECIES])
+    write(iris, ["Id", *NAMES, "species"], [*rows, ["Total", *IRIS.data.sum(axis=0), ""]])
+    said = tool(*TRAIN, "--epochs", "3", stream="stderr")
+    assert (tmp_path / "model").read_bytes() == clean
+    assert '"Id", which numbers the rows' in said
+    assert "totals or averages on line 152" in said
+
+
+def test_warns_of_a_network_that_is_unfinished_or_collapsed(tool, iris):
+    assert "not converged after 10 epochs" in tool(*TRAIN, "--epochs", "010", stream="stderr")
+    assert "collapsed" in tool(*TRAIN, "--hidden", "1,1,1,1,1,1", stream="stderr")
+    assert "warning" not in tool(*TRAIN, stream="stderr")
+
+
+def test_a_table_without_a_header_from_standard_input(tool, iris):
+    tool(*TRAIN, "--epochs", "3")
+    expected = tool("predict", "model", "iris.csv")
+    data = iris.read_text().split("\n", 1)[1]
+    tool("train", "-", "--no-header", "--target", "5", "--out", "bare", "--epochs", "3", input=data)
+    assert tool("predict", "bare", "-", "--no-header", input=data) == expected

@@ -1,11 +1,15 @@
 import multiprocessing
 import pickle
 import signal
+import subprocess
+import sys
 import threading
 import tomllib
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import load_diabetes, load_wine
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
@@ -18,12 +22,15 @@ from mlpfleet import MLPClassifier, MLPRegressor, fit_many
 X, y = load_wine(return_X_y=True)
 
 
+# Most networks here train for a few epochs only.
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+
 def brief(kind=MLPClassifier, **parameters):
     defaults = {"max_iter": 5, "n_iter_no_change": None, "random_state": 0}
     return kind(**{"hidden_layer_sizes": (8,), **defaults, **parameters})
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("kind", [MLPClassifier, MLPRegressor])
 def test_passes_check_estimator(kind):
     results = check_estimator(kind(), on_skip=None)
@@ -97,6 +104,83 @@ def test_a_diverging_network_is_an_error_and_disturbs_no_other():
         doomed.predict(X)
 
 
+def test_a_finite_but_useless_network_has_diverged_or_collapsed():
+    with pytest.raises(mlpfleet.DivergenceError, match="over twice"):
+        MLPRegressor(learning_rate_init=1000, random_state=0).fit(X, X[:, 0])
+    with pytest.warns(ConvergenceWarning, match="collapsed"):
+        MLPClassifier([1] * 12, random_state=0).fit(X, y)
+
+
+def test_a_fleet_trains_on_each_array_as_it_was_when_its_job_was_taken():
+    def jobs():
+        buffer = X.copy()
+        for column in range(3):
+            buffer[:, column] = 0
+            yield brief(), buffer, y
+            buffer[:, column] = X[:, column]
+
+    alone = [model.fit(inputs, targets).loss_ for model, inputs, targets in jobs()]
+    assert [model.loss_ for model in fit_many(jobs())] == alone
+    assert len(set(alone)) == 3
+
+
+def test_a_fleet_holds_one_copy_of_a_data_frame():
+    values = np.random.default_rng(0).normal(size=(2000, 50))
+    frame = pd.DataFrame({f"c{j}": values[:, j] for j in range(50)})
+    tracemalloc.start()
+    fit_many((brief(max_iter=1), frame, values[:, 0] > 0) for _ in range(40))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * values.nbytes
+
+
+@pytest.mark.parametrize("spoilt", [X * np.nan, X * 1e40])
+def test_a_bad_job_is_named_and_costs_no_estimator_its_fit(spoilt):
+    models = [brief().fit(X, y), brief(backend="portable").fit(X, y)]
+    before = models[0].predict_proba(X)
+    with pytest.raises(ValueError, match="job 1"):
+        fit_many([(models[0], X[:, :3], y), (models[1], spoilt, y)])
+    for model in models:
+        np.testing.assert_array_equal(model.predict_proba(X), before)
+
+
+def test_copies_of_a_row_are_not_held_out_from_it():
+    random = np.random.default_rng(0)
+    noise, labels = random.normal(size=(600, 10)), random.integers(2, size=600)
+    drawn = random.integers(600, size=2400)
+    assert MLPClassifier(random_state=0).fit(noise[drawn], labels[drawn]).validation_loss_ > 0.65
+
+
+@pytest.mark.parametrize("dtype", ["int64", "Int64", "uint64", "category"])
+def test_large_labels_stay_apart(dtype, tmp_path):
+    classes = [1, 2**63 + 1, 2**63 + 2] if dtype == "uint64" else [1, 2**60 + 1, 2**60 + 2]
+    model = brief().fit(X, pd.Series([classes[k] for k in y], dtype=dtype))
+    model.save(tmp_path / "model")
+    assert model.classes_.tolist() == mlpfleet.load(tmp_path / "model").classes_.tolist() == classes
+
+
+def test_python_exits_while_a_daemon_thread_trains():
+    script = """
+import threading, time, numpy as np, mlpfleet
+X = np.random.default_rng(0).normal(size=(200, 5))
+class Lingers:
+    def __del__(self, sleep=time.sleep): sleep(0.3)
+lingers = Lingers()
+model = mlpfleet.MLPRegressor(max_iter=10**6, n_iter_no_change=None)
+threading.Thread(target=model.fit, args=(X, X[:, 0]), daemon=True).start()
+time.sleep(0.3)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_pickle_of_the_first_release_predicts_as_it_did():
+    fixture = Path(__file__).parents[1] / "fixtures/estimators-0.1.pickle"
+    for model, inputs, expected in pickle.loads(fixture.read_bytes()):
+        np.testing.assert_array_equal(model.predict(inputs), expected)
+        model.fit(X[:, :3], y)
+
+
 def test_warns_when_max_iter_cuts_early_stopping_short():
     with pytest.warns(ConvergenceWarning):
         brief(n_iter_no_change=20).fit(X, y)
@@ -142,6 +226,9 @@ def test_bad_input_is_an_error(tmp_path):
     model = brief().fit(X, y)
     with pytest.raises(ValueError, match="12 features"):
         model.predict(X[:, 1:])
+    (tmp_path / "data.csv").write_text("x,y")
+    with pytest.raises(ValueError, match="not a model"):
+        model.save(tmp_path / "data.csv")
     with pytest.raises(FileNotFoundError):
         model.save(tmp_path / "absent" / "model")
     path = tmp_path / "model"

@@ -1,4 +1,5 @@
 import csv
+import pickle
 
 import numpy as np
 import pytest
@@ -52,11 +53,20 @@ def test_fit_rate_recovers_an_exponent():
     assert fit_rate(risks)[:2] == pytest.approx((3, -0.6), rel=1e-4)
 
 
+def test_a_scenario_survives_pickling():
+    for scenario in Scenario("C5"), Scenario.define("own", function="x1^2", noise=0.5):
+        copy = pickle.loads(pickle.dumps(scenario))
+        for got, expected in zip(copy.sample(20), scenario.sample(20), strict=True):
+            np.testing.assert_array_equal(got, expected)
+
+
 def test_bad_input_is_an_error():
     scenario = Scenario("A2")
     for call, words in [
         (lambda: Scenario("Z9"), "Z9"),
         (lambda: Scenario.define("bad", probabilities=["x1", "x1"]), "bad"),
+        (lambda: Scenario.define("bad", function="0.2 < x1 < 0.5"), "chains"),
+        (lambda: Scenario.define("bad", probabilities=["x1", "1 - x1"], noise=1), "noise"),
         (lambda: scenario.sample(0), "number of points"),
         (lambda: scenario.truth([np.nan]), "from 0 to 1"),
         (lambda: scenario.truth([[0.1, 0.2]]), "columns"),

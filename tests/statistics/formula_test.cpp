@@ -167,12 +167,13 @@ std::string random_formula(std::uint64_t key, int depth) {
 }
 
 TEST(Formula, AChainOfComparisonsIsFound) {
-  for (const char* text : {"0.2 < x < 0.5", "1 >= sin(x) + 1 > y", "2 * (0 <= x <= 1)"}) {
-    EXPECT_TRUE(chains_comparisons(text)) << text;
+  for (const char* text :
+       {"0.2 < x < 0.5", "1 >= sin(x) + 1 > y", "2 * (0 <= x <= 1)", "x == y == 1"}) {
+    EXPECT_THAT(refusal_of([&] { refuse_chained_comparisons(text); }), HasSubstr("chains"));
   }
   for (const char* text : {"0.2 < x && x <= 0.5", "(x < 1) > (y < 1)", "x < 1 ? y < 1 : y > 2",
                            "max(x < 1, y < 1)", "x < 1) + ("}) {
-    EXPECT_FALSE(chains_comparisons(text)) << text;
+    EXPECT_NO_THROW(refuse_chained_comparisons(text)) << text;
   }
 }
 

@@ -45,6 +45,13 @@ StudyResults tiny_results(const std::filesystem::path& folder, const std::string
 
 std::string text_of(const std::filesystem::path& path) { return nn::read_file(path, 1 << 24); }
 
+/// The messages.
+std::vector<std::string> write_report(const StudyResults& results, int threads) {
+  const Rendering report = render_report(results, results.rates(), threads);
+  write_files(results.folder, report.files);
+  return report.messages;
+}
+
 class Report : public ::testing::Test {
  protected:
   void SetUp() override {
@@ -54,7 +61,7 @@ class Report : public ::testing::Test {
 
   /// The page. Every figure must have been drawn, in both formats.
   std::string write(const StudyResults& results) {
-    EXPECT_THAT(write_report(results, results.rates(), 2), ::testing::IsEmpty());
+    EXPECT_THAT(write_report(results, 2), ::testing::IsEmpty());
     for (const auto& file : std::filesystem::directory_iterator(folder.path / "figures")) {
       std::filesystem::path path = file.path();
       figures.insert(path.stem());
@@ -109,25 +116,27 @@ TEST_F(Report, CopesWithNoRunsAndWithDivergedOnes) {
 }
 
 TEST_F(Report, KeepsANameText) {
-  const std::string name = R"(\"'`echo RAN`<script>@a_{b}\\/..)";
+  const std::string name = R"(\"'`id`<script>]]>@a_{b}\\/..)";
   const std::string page = write(tiny_results(
       folder.path, "scenarios = [\"" + name + "\"]\nscenario.\"" + name +
                        "\".probabilities = ['x1', '1 - x1']\nvariant.\"" + name + "\" = {}"));
-  EXPECT_THAT(page, AllOf(HasSubstr("&quot;'`echo RAN`&lt;script&gt;@a_{b}\\/.."),
+  EXPECT_THAT(page, AllOf(HasSubstr("&quot;'`id`&lt;script&gt;]]&gt;@a_{b}\\/.."),
                           Not(HasSubstr("<script"))));
   ASSERT_EQ(figures.size(), 7U);
   for (const std::string& figure : figures) {
     EXPECT_THAT(figure, ::testing::MatchesRegex("[-+._a-zA-Z0-9]+"));
     EXPECT_THAT(text_of(folder.path / "figures" / (figure + ".svg")),
-                AllOf(HasSubstr("\"'`echo RAN`&lt;script>@a_{b}\\/.."), Not(HasSubstr("<script"))));
+                AllOf(HasSubstr("\"'`id`&lt;script>]]&gt;@a_{b}\\/.."), Not(HasSubstr("<script"))));
   }
 }
 
 TEST_F(Report, SaysWhyAFigureFailed) {
   Figure figure("broken", "");
   figure.command("plot nonsense");
-  EXPECT_THAT(draw_figures(std::array{&figure}, folder.path, 1),
+  const Rendering drawn = draw_figures(std::array{&figure}, "", 1);
+  EXPECT_THAT(drawn.messages,
               ::testing::Contains(AllOf(HasSubstr("broken.svg"), HasSubstr("nonsense"))));
+  write_files(folder.path, drawn.files);
   EXPECT_TRUE(std::filesystem::is_empty(folder.path));
 }
 
@@ -136,7 +145,7 @@ TEST(ReportWithoutGnuplot, StillHasItsTables) {
   const StudyResults results = tiny_results(folder.path, R"(scenarios = ["A4"])");
   const std::string path = std::getenv("PATH");
   setenv("PATH", folder.path.c_str(), 1);
-  const std::vector<std::string> messages = write_report(results, results.rates(), 1);
+  const std::vector<std::string> messages = write_report(results, 1);
   setenv("PATH", path.c_str(), 1);
   EXPECT_THAT(messages, ::testing::ElementsAre(HasSubstr("gnuplot was not found")));
   EXPECT_THAT(

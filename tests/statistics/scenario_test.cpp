@@ -153,6 +153,13 @@ TEST(Sampling, FindsAPeakThatHoldsHalfTheMassInAHundredThousandthOfTheRange) {
             kKolmogorovLimit);
 }
 
+TEST(Sampling, FollowsADensityThatIsOnlyALimitAtAFace) {
+  const Scenario scenario(binary("0.5", 1, "x1 > 0 ? -x1 * log(x1) : 0"));
+  EXPECT_LT(kolmogorov(scenario.sample_inputs(1, kDraws),
+                       [](double x) { return x * x * (1 - 2 * std::log(x)); }),
+            kKolmogorovLimit);
+}
+
 TEST(Sampling, FindsAPeakNarrowerThanFp32) {
   const auto inputs =
       Scenario(binary("0.5", 1, "1 + (abs(x1 - 0.3) < 1e-10) * 5e9")).sample_inputs(1, kDraws);
@@ -284,7 +291,7 @@ TEST(ScenarioCheck, RefusesAnIncompleteDescription) {
   EXPECT_THAT(fault_of({.probabilities = {"0.5", "0.5"}, .function = "x1"}), HasSubstr("not both"));
   EXPECT_THAT(fault_of({.function = "log(x1)"}), HasSubstr("is -inf at x1 = 0"));
   EXPECT_THAT(fault_of({.function = "x1", .noise = -1}), HasSubstr("noise"));
-  EXPECT_THAT(fault_of({.probabilities = {"x1", "1 - x1"}, .noise = 5}),
+  EXPECT_THAT(fault_of({.probabilities = {"x1", "1 - x1"}, .noise = 1}),
               HasSubstr("noise belongs"));
   EXPECT_THAT(fault_of({.function = "x1", .composition = {{0, 1}}}), HasSubstr("composition"));
 }

@@ -148,7 +148,7 @@ TEST(Rate, ReadsRunsAsASpreadsheetSavesThem) {
   const ScratchFolder folder;
   const auto rates_of = [&](const std::string& text) {
     nn::replace_file(folder.path / "runs.csv", text);
-    return rates_csv(fit_rates(read_run_risks(folder.path / "runs.csv")));
+    return rates_csv(fit_rates(read_run_risks(Table::read(folder.path / "runs.csv"))));
   };
   const std::string clean =
       rates_of("scenario,n,kl,mse\na,10,0.5,1\na,100,0.25,0.5\nf,10,,2\nf,100,,1\n");
@@ -164,11 +164,25 @@ TEST(Rate, ReadsRunsAsASpreadsheetSavesThem) {
   EXPECT_THAT(refusal_of([&] { rates_of("scenario,n,kl\na,0,1\n"); }), HasSubstr("positive"));
 }
 
+TEST(Rate, CountsNoRunTwice) {
+  const ScratchFolder folder;
+  const auto refusal = [&](const std::string& text) {
+    nn::replace_file(folder.path / "runs.csv", text);
+    return refusal_of([&] { (void)read_run_risks(Table::read(folder.path / "runs.csv")); });
+  };
+  EXPECT_THAT(refusal("scenario,n,replication,kl\na,10,0,0.5\na,10,1,0.4\na,10,0,0.3\n"),
+              AllOf(HasSubstr("line 4"), HasSubstr("repeats the run on line 2")));
+  EXPECT_EQ(refusal("scenario,n,replication,seed,kl\na,10,0,1,0.5\na,10,0,2,0.3\n"), "(accepted)");
+  const std::string runs = "a,10,0.5\na,10,0.4\na,20,0.3\na,20,0.2\n";
+  EXPECT_THAT(refusal("scenario,n,kl\n" + runs + runs), HasSubstr("repeats each of its runs"));
+  EXPECT_EQ(refusal("scenario,n,kl\n" + runs + "a,20,0.2\n"), "(accepted)");
+}
+
 TEST(Rate, GivesThePublishedExponents) {
   const char* reference = std::getenv("MLPFLEET_REFERENCE_DIR");
   if (reference == nullptr) GTEST_SKIP() << "MLPFLEET_REFERENCE_DIR is not set";
-  const std::vector<Rate> rates =
-      fit_rates(read_run_risks(std::filesystem::path(reference) / "published/runs.csv"));
+  const std::vector<Rate> rates = fit_rates(
+      read_run_risks(Table::read(std::filesystem::path(reference) / "published/runs.csv")));
   const Design design = load_design("published");
   ASSERT_EQ(rates.size(), 14U);
   for (const Rate& rate : rates)

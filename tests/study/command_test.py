@@ -65,7 +65,7 @@ class Case(unittest.TestCase):
         path = self.folder / out / file
         if not path.exists():
             return 0
-        with contextlib.closing(sqlite3.connect(f"file:{path}?mode=ro", 60, uri=True)) as database:
+        with contextlib.closing(sqlite3.connect(path, 60)) as database:
             return database.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
 
     def await_runs(self, process, out, count=1, **where):
@@ -133,11 +133,34 @@ class Usage(Case):
             (("--set", "scenario.A2.density=x1 - 1"), "x1 - 1"),
             (("--shard", "2/2"), "2/2"),
             (("--replications", "many"), "--replications"),
+            (("--replications", "0x10"), "--replications"),
+            (("--sizes", "4,096"), "write 4096"),
         ]:
             self.assertIn(words, self.run_to_end(*self.study("out", *arguments), status=2))
         plan = self.run_to_end(*self.study("out", "--dry-run"))
         self.assertRegex(plan, r"512 +30 +16 x 3 +610 (?s:.*)60 runs(?s:.*)time(?s:.*)memory")
         self.assertFalse((self.folder / "out").exists())
+
+    def test_numbers_in_options_are_decimal(self):
+        self.run_to_end(*self.study("out", "--replications", "010", "--sizes", "064"))
+        self.assertIn("A2,default,64,9,", (self.folder / "out/runs.csv").read_text())
+
+    def test_a_network_replaces_no_file_of_its_study(self):
+        self.run_to_end(*self.study("out", "--replications", "2"))
+        for name in "out/study.sqlite", "out/runs.csv", "s.toml":
+            before = (self.folder / name).read_bytes()
+            key = "--scenario", "A2", "--size", "256"
+            said = self.run_to_end(TOOL, "network", "out", *key, "--out", name, status=2)
+            self.assertIn("not a model", said)
+            self.assertEqual((self.folder / name).read_bytes(), before)
+
+    def test_only_a_launched_task_counts_as_a_rank(self):
+        study = self.study("out", "--replications", "1")
+        step = QUIET | {"SLURM_STEP_NUM_TASKS": "8", "OMPI_MCA_ess_singleton_isolated": "1"}
+        self.run_to_end(*study, env=step)
+        self.run_to_end(*study, env=step | {"SLURM_PTY_PORT": "1", "PMIX_RANK": "0"})
+        said = self.run_to_end(*study, env=step | {"SLURM_PROCID": "3"}, status=2)
+        self.assertIn("8 ranks were started", said)
 
     def test_input_past_a_limit_is_refused_within_a_gigabyte(self):
         cap = limited(resource.RLIMIT_DATA, 1 << 30)
@@ -228,6 +251,30 @@ class Faults(Case):
         self.assert_undisturbed("copy")
 
 
+class Readers(Case):
+    def test_reports_beside_a_study_leave_its_results_in_place(self):
+        more = "--replications", "200", "--threads", "1"
+        study = self.start(*self.study("out", *more))
+        self.await_runs(study, "out")
+        while study.poll() is None:
+            self.run_to_end(TOOL, "report", "out")
+        self.assertEqual(study.returncode, 0)
+        self.assertIn("400 of 400 runs", (self.folder / "out/report.html").read_text())
+        self.assert_undisturbed("out", *more)
+
+    def test_a_study_maps_no_file_and_waits_for_other_programs(self):
+        more = "--replications", "100", "--threads", "1"
+        study = self.start(*self.study("out", *more))
+        self.await_runs(study, "out")
+        with contextlib.closing(sqlite3.connect(self.folder / "out/study.sqlite", 60)) as reader:
+            reader.execute("BEGIN")
+            reader.execute("SELECT * FROM runs").fetchall()
+            self.assertNotIn("study.sqlite", Path(f"/proc/{study.pid}/maps").read_text())
+            time.sleep(0.5)
+        self.assertEqual(study.wait(), 0)
+        self.assertEqual(self.stored("out"), 200)
+
+
 class Shards(Case):
     def test_the_array_script_and_merge(self):
         script = shutil.which("bash"), EXAMPLES / "shards.sbatch", "parts", "s.toml"
@@ -235,6 +282,7 @@ class Shards(Case):
             slurm = {"SLURM_ARRAY_TASK_ID": str(index), "SLURM_ARRAY_TASK_COUNT": "4"}
             self.run_to_end(*script, env=QUIET | slurm | {"MLPFLEET": TOOL})
         some = TOOL, "merge", "--out", "out", "parts/2", "parts/0", "parts/3"
+        self.assertIn("is a shard", self.run_to_end(*some[:3], "parts/0", "parts/2", status=2))
         self.assertIn("from shard 1 of 4", self.run_to_end(*some, status=1))
         self.run_to_end(TOOL, "study", "s.toml", "--shard", "1/4")
         self.run_to_end(*some, "parts/1", "results/s-shards/1")

@@ -140,6 +140,7 @@ TEST(StudyFile, AFaultIsNamedWithItsPlace) {
       {"estimator = 'nearest_neighbours'", "is for regressions"},
       {"[scenario.s]\nprobabilities = ['1']", "two or more classes"},
       {"[scenario.'']", "is empty"},
+      {"# Nothing yet.\n", "sets nothing"},
   };
   for (const auto& fault : cases) EXPECT_REFUSED(from_text(fault.first), fault.second);
   EXPECT_REFUSED(tiny({"training.l1"}), "write KEY=VALUE");
@@ -150,7 +151,7 @@ TEST(StudyFile, AFaultIsNamedWithItsPlace) {
                         {.assignments = {"variant.new.training.l1=0"}, .variants = {"both", "new"}})
                 .variants.size(),
             2U);
-  EXPECT_REFUSED(tiny({"training.l1=100 < n <= 900"}), "training.l1 chains two comparisons");
+  EXPECT_REFUSED(tiny({"training.l1=100 < n <= 900"}), "chains two comparisons");
 }
 
 TEST(StudyFile, InputPastALimitIsRefused) {

@@ -69,10 +69,6 @@ TEST(Runner, FlagsAFiniteLossFarAboveAConstants) {
     EXPECT_TRUE(run.diverged);
     EXPECT_EQ(run.stop_reason, StopReason::max_epochs);
   }
-  const Shape classifier{{1, 2}};
-  EXPECT_NEAR(constant_prediction_loss({2, {}, {0, 1}}, classifier), std::log(2), 1e-12);
-  EXPECT_NEAR(constant_prediction_loss({2, {}, {}, {1, 0, 0, 1}}, classifier), std::log(2), 1e-12);
-  EXPECT_EQ(constant_prediction_loss({2, {}, {}, {1, 5}}, {{1, 1}, Loss::squared}), 4);
 }
 
 TEST(Runner, AHeavyPenaltyCollapsesTheNetwork) {

@@ -1,8 +1,10 @@
 #include <SQLiteCpp/Database.h>
+#include <sqlite3.h>
 
 #include <fstream>
 
 #include "nn/files.hpp"
+#include "sim/store/outputs.hpp"
 #include "tests/study/support.hpp"
 
 namespace mlpfleet::sim {
@@ -46,6 +48,67 @@ TEST(Store, HasOneWriterAndAnyReaders) {
   EXPECT_EQ(read_study(scratch.path).runs.size(), 1U);
 }
 
+/// Copies the files of a database that is in use, as a kill would leave them.
+void copy_as_if_killed(const std::string& from, const std::string& to) {
+  std::filesystem::copy(from, to);
+  std::filesystem::remove(to + "/.lock");
+}
+
+TEST(Store, AReaderNeverRollsBackAWritersTransaction) {
+  const ScratchFolder scratch;
+  compute(scratch / "s", tiny());
+  const std::string whole = csv_of(scratch / "s");
+  SQLite::Database writer(scratch / "s/study.sqlite", SQLite::OPEN_READWRITE);
+  writer.exec("BEGIN; DELETE FROM runs");
+  ASSERT_EQ(sqlite3_db_cacheflush(writer.getHandle()), SQLITE_OK);
+  // No lock is held on the copy, just as none shows on another machine.
+  copy_as_if_killed(scratch / "s", scratch / "seen");
+  const std::string half_written = database_bytes(scratch / "seen");
+  EXPECT_EQ(csv_of(scratch / "seen"), whole);
+  EXPECT_EQ(database_bytes(scratch / "seen"), half_written);
+  EXPECT_TRUE(std::filesystem::exists(scratch / "seen/study.sqlite-journal"));
+  EXPECT_EQ(compute(scratch / "seen", tiny()), 0U);
+}
+
+TEST(Store, RecoversTheRunsInAWriteAheadLog) {
+  const ScratchFolder scratch;
+  compute(scratch / "s", tiny());
+  SQLite::Database old_release(scratch / "s/study.sqlite", SQLite::OPEN_READWRITE);
+  old_release.exec(
+      "CREATE TEMP TABLE later AS SELECT * FROM runs; DELETE FROM runs; PRAGMA journal_mode = WAL;"
+      "INSERT INTO runs SELECT * FROM later");
+  copy_as_if_killed(scratch / "s", scratch / "killed");
+  EXPECT_EQ(read_study(scratch / "killed").runs.size(), 16U);
+  EXPECT_EQ(compute(scratch / "killed", tiny()), 0U);
+  EXPECT_FALSE(std::filesystem::exists(scratch / "killed/study.sqlite-wal"));
+  EXPECT_FALSE(std::filesystem::exists(scratch / "killed/study.sqlite-shm"));
+}
+
+TEST(Store, NoticesAWriterWhoseLockDoesNotShow) {
+  const ScratchFolder scratch;
+  {
+    const std::jthread elsewhere([&](const std::stop_token& stop) {
+      for (int count = 0; !stop.stop_requested(); ++count) {
+        nn::replace_file(scratch / ".lock", "another-machine 1 " + std::to_string(count));
+      }
+    });
+    while (!std::filesystem::exists(scratch / ".lock")) std::this_thread::yield();
+    EXPECT_REFUSED(Store(scratch.path, tiny(), ""), "another mlpfleet process");
+  }
+  EXPECT_EQ(compute(scratch.path, tiny()), 16U);
+}
+
+TEST(Outputs, AReaderNeverReplacesWhatWasWrittenAfterItRead) {
+  const ScratchFolder scratch;
+  const auto page = [](const char* text) { return std::vector<OutputFile>{{"report.html", text}}; };
+  Outputs slow_report(scratch.path);
+  Outputs(scratch.path).write(page("finished"));
+  EXPECT_FALSE(slow_report.write_unless_overtaken(page("stale")));
+  EXPECT_EQ(nn::read_file(scratch / "report.html", 100), "finished");
+  EXPECT_TRUE(Outputs(scratch.path).write_unless_overtaken(page("again")));
+  EXPECT_EQ(nn::read_file(scratch / "report.html", 100), "again");
+}
+
 TEST(Store, RefusesADamagedFileAndLeavesIt) {
   const ScratchFolder scratch;
   compute(scratch.path, tiny());
@@ -64,6 +127,9 @@ TEST(Store, RefusesANewerFormatAndForeignFiles) {
   std::ofstream(scratch / "runs.csv") << "someone's work";
   EXPECT_REFUSED(compute(scratch.path, tiny()), "would replace it");
   EXPECT_REFUSED(compute(scratch / "runs.csv", tiny()), "is not a folder");
+
+  write_files(scratch / "paper", std::vector<OutputFile>{{"figures/fit-A2.svg", "someone's work"}});
+  EXPECT_REFUSED(compute(scratch / "paper", tiny()), "would replace it");
 
   compute(scratch / "s", tiny());
   SQLite::Database database(scratch / "s/study.sqlite", SQLite::OPEN_READWRITE);

@@ -30,6 +30,11 @@ struct Job {
   std::shared_ptr<const void> data_owner;  ///< Optional: held for as long as the job lives.
 };
 
+/// Throws `InvalidInput` unless a backend can train the job.
+MLPFLEET_API void check(const Job& job);
+
+/// A training that overflows ends with that epoch, whose losses are then infinite. If it had kept
+/// no weights yet, every parameter is a NaN, and the two losses below are infinite too.
 struct FitResult {
   std::vector<float> parameters;   ///< The kept weights.
   std::vector<EpochLoss> history;  ///< One entry per epoch run.
@@ -37,6 +42,10 @@ struct FitResult {
   int kept_epoch = 0;         ///< Counted from 1; 0 if the network diverged before any was kept.
   float training_loss = 0;    ///< Of the kept weights, without the penalty.
   float validation_loss = 0;  ///< Likewise; without validation data, a copy of `training_loss`.
+
+  // `fit` and `train` set these two.
+  bool cut_short = false;  ///< The cap on epochs came before it had converged.
+  bool collapsed = false;  ///< It gives every sample the same outputs.
 };
 
 /// A lazy source of jobs, and the sink of their results. A backend calls it from several threads at
@@ -95,6 +104,8 @@ class MLPFLEET_API Backend {
   [[nodiscard]] virtual std::string name() const = 0;
   /// For people: the hardware, and what was chosen on it.
   [[nodiscard]] virtual std::string description() const = 0;
+  /// For people: why "auto" took the CPU on a machine with NVIDIA's driver. Otherwise empty.
+  [[nodiscard]] virtual std::string why_no_gpu() const { return ""; }
   [[nodiscard]] virtual int threads() const = 0;
   /// Measures the multiply-add peak of what the backend computes on, in GFLOP/s; 0 if it cannot.
   [[nodiscard]] virtual double measure_peak() const { return 0; }
@@ -132,12 +143,13 @@ struct BackendStatus {
 /// Every backend that mlpfleet knows, built or not.
 MLPFLEET_API std::vector<BackendStatus> list_backends();
 
-/// "auto" takes the fastest of our own backends that runs here. A name that is unknown, or that
-/// cannot run here, throws `InvalidInput` with the reason.
+/// "auto" takes the fastest of our own backends that runs here, and "cpu" the fastest that is no
+/// GPU. A name that is unknown, or that cannot run here, throws `InvalidInput` with the reason.
 MLPFLEET_API std::unique_ptr<Backend> make_backend(std::string_view name = "auto",
                                                    const BackendOptions& options = {});
 
-/// The cores that this process may use, given its affinity and its container's CPU quota.
+/// The cores that this process may use, given its affinity, its container's CPU quota and
+/// OMP_NUM_THREADS.
 MLPFLEET_API int default_threads();
 
 }  // namespace mlpfleet

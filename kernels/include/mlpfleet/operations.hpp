@@ -54,7 +54,7 @@ struct SoftmaxCrossEntropy {
 /// The coefficients of one Adam step: w -= step_size * m / (sqrt(v) + epsilon). The bias
 /// correction is folded into them, so one kernel serves Keras's and PyTorch's conventions.
 struct AdamStep {
-  float step_size = 0;
+  float step_size = 0;  ///< It must be set: 0 is refused.
   float beta1 = 0.9F;
   float beta2 = 0.999F;
   float epsilon = 1e-7F;

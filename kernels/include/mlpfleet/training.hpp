@@ -64,7 +64,7 @@ enum class StopReason : std::uint8_t {
   running,
   no_gain,     ///< `patience` epochs passed without a gain.
   max_epochs,  ///< The cap on epochs was reached.
-  diverged,    ///< A loss or a parameter was not finite.
+  diverged,    ///< A loss or a parameter was not finite; for `fit` and `train`, see failure.hpp.
 };
 
 struct EpochLoss {

@@ -11,8 +11,9 @@
 
 namespace mlpfleet {
 
-/// Trains the jobs as one fleet, longest first, and returns the results in the order of the jobs.
-/// After a stop request, those that did not finish have no parameters and the reason `running`.
+/// Checks every job, trains them as one fleet, longest first, and returns the results in the order
+/// of the jobs. Look at `stop_reason` and `collapsed`, which follow failure.hpp. After a stop
+/// request, jobs that did not finish have no parameters and the reason `running`.
 MLPFLEET_API std::vector<FitResult> fit(const Backend& backend, std::vector<Job> jobs,
                                         std::stop_token stop = {});
 

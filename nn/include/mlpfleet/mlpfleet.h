@@ -20,7 +20,7 @@ typedef enum mlpf_status {
   MLPF_OK = 0,
   MLPF_INVALID_INPUT = 1, /* The arguments, the data or a file's contents are at fault. */
   MLPF_OUT_OF_MEMORY = 2,
-  MLPF_DIVERGED = 3, /* A loss or a parameter was not finite. Other jobs have their results. */
+  MLPF_DIVERGED = 3, /* By the rule in failure.hpp. Other jobs have their results. */
   MLPF_FAILURE = 4
 } mlpf_status;
 
@@ -53,7 +53,8 @@ typedef struct mlpf_const_matrix {
   ptrdiff_t stride;
 } mlpf_const_matrix;
 
-/* w -= step_size * m / (sqrt(v) + epsilon), where l1 * sign(w) joins the gradient. */
+/* w -= step_size * m / (sqrt(v) + epsilon), where l1 * sign(w) joins the gradient. A
+ * `step_size` of 0 is refused. */
 typedef struct mlpf_adam_step {
   float step_size, beta1, beta2, epsilon, l1;
 } mlpf_adam_step;
@@ -146,10 +147,12 @@ MLPFLEET_API void mlpf_trainer_destroy(mlpf_trainer* trainer);
 typedef struct mlpf_summary {
   int stop_reason, epochs, kept_epoch;
   float training_loss, validation_loss; /* Of the kept weights, without the penalty. */
+  int cut_short; /* Whether the cap on epochs came before it had converged. */
+  int collapsed; /* Whether the network gives every row the same outputs. */
 } mlpf_summary;
 
 typedef struct mlpf_job {
-  mlpf_network network; /* Its parameters are replaced by the kept ones. */
+  mlpf_network network; /* Its parameters are replaced by the kept ones, unless it diverges. */
   mlpf_data training;
   mlpf_data validation; /* With 0 rows, the training loss is monitored. */
   mlpf_settings settings;
@@ -182,7 +185,8 @@ MLPFLEET_API mlpf_status mlpf_train(const mlpf_backend* backend, mlpf_task* task
 
 /* ---- Models: a network with its scaling and names ---- */
 
-/* Pointers into the model. Any of the last six is NULL where the model has none. */
+/* The pointers last as long as the model. Those to names, means and scales are NULL where it has
+ * none. */
 typedef struct mlpf_model_info {
   const int* widths;
   int width_count;
@@ -193,12 +197,14 @@ typedef struct mlpf_model_info {
   const char* const* input_names;
   const char* const* output_names;
   const double *input_mean, *input_scale, *output_mean, *output_scale;
+  float output_bound; /* 0 is no bound. */
 } mlpf_model_info;
 
 /* Copies the network, and leaves it unscaled. */
 MLPFLEET_API mlpf_status mlpf_model_create(const mlpf_network* network, mlpf_model** model);
 MLPFLEET_API mlpf_status mlpf_model_describe(const mlpf_model* model, mlpf_model_info* info);
-/* Copies the names. A count of 0 removes them. */
+/* Copies the names. A count of 0 removes them. Classes that were numbers stay numbers, unless their
+ * new names are words. */
 MLPFLEET_API mlpf_status mlpf_model_set_names(mlpf_model* model, const char* const* inputs,
                                               int input_count, const char* const* outputs,
                                               int output_count);

@@ -21,6 +21,9 @@ struct Scaling {
 /// them.
 enum class LabelType : std::uint8_t { text, integer, real, boolean };
 
+/// The type whose values all the names spell, and from which they would be written back alike.
+MLPFLEET_API LabelType label_type_of(const std::vector<std::string>& names);
+
 /// A network with all that is needed to apply it to data in the user's own units.
 struct Model {
   Network network;

@@ -16,7 +16,12 @@ namespace mlpfleet {
 inline constexpr std::size_t kMaxModelHeaderBytes = std::size_t{16} << 20;
 inline constexpr std::size_t kMaxModelFileBytes = std::size_t{2} << 30;
 
-/// Replaces the file atomically. A bare network is saved as `save_model({network}, path)`.
+/// Throws `InvalidInput` if a file is there that is neither empty nor a model, as `save_model`
+/// would after training.
+MLPFLEET_API void check_replaceable_by_model(const std::filesystem::path& path);
+
+/// Replaces an older model atomically, and no other kind of file. A bare network is saved as
+/// `save_model({network}, path)`.
 MLPFLEET_API void save_model(const Model& model, const std::filesystem::path& path);
 
 /// A file that is missing, corrupt or from a newer release throws `InvalidInput`.

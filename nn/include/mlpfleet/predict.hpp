@@ -22,6 +22,7 @@ class MLPFLEET_API ModelPredictor {
 
   /// `inputs` is [samples][inputs] and `outputs` is [samples][outputs], both in the data's own
   /// units. An input that is not finite, or so large that an output is not, throws `InvalidInput`.
+  /// Probabilities sum to 1 in the precision of `outputs`.
   /// A stop request leaves the remaining outputs as they are.
   void predict(Values inputs, Outputs outputs, Output kind = Output::values,
                const std::stop_token& stop = {});

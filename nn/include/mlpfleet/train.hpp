@@ -21,7 +21,7 @@ namespace mlpfleet {
 /// Training rescales such a row.
 MLPFLEET_API bool are_probabilities(Values row);
 
-/// Fewer rows than this judge too roughly to be worth holding out.
+/// Fewer different rows than this judge too roughly to be worth holding out.
 inline constexpr std::size_t kMinValidationRows = 10;
 
 /// Borrowed data in its own units. Give either `labels` or `targets`.
@@ -60,6 +60,9 @@ struct TrainTask {
   TrainOptions options = {};
 };
 
+/// Throws `InvalidInput` unless `train` can take the task.
+MLPFLEET_API void check(const TrainTask& task);
+
 struct TrainResult {
   Model model;    ///< Without names, which are the caller's to add.
   FitResult fit;  ///< Its parameters have moved to `model`. Losses are in standardised units.
@@ -70,7 +73,8 @@ struct TrainResult {
 using TrainProgress = std::function<void(std::size_t task, int epochs_done)>;
 
 /// Checks every task, then trains them as one fleet. Each result depends on its task alone. Look at
-/// `fit.stop_reason`: it may be `diverged`, or after a stop request `running`.
+/// `fit.collapsed` and at `fit.stop_reason`, which may be `diverged` (see failure.hpp), or after a
+/// stop request `running`.
 MLPFLEET_API std::vector<TrainResult> train(const Backend& backend,
                                             std::span<const TrainTask> tasks,
                                             std::stop_token stop = {},

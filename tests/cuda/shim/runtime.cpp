@@ -1,6 +1,8 @@
 // The emulated runtime: devices, memory, streams and graphs.
 
 #include <algorithm>
+#include <cstdio>
+#include <cstdlib>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -164,8 +166,14 @@ cudaError_t cudaGetDeviceCount(int* count) {
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   const Device& chosen = settings().devices.at(device);
   const std::size_t shared = static_cast<std::size_t>(chosen.shared_kib) << 10;
-  *properties = {
-      "", 8, 6, chosen.multiprocessors, 1, shared, shared + kReservedShared, kReservedShared};
+  *properties = {"",
+                 chosen.generation,
+                 6,
+                 chosen.multiprocessors,
+                 1,
+                 shared,
+                 shared + kReservedShared,
+                 kReservedShared};
   chosen.name.copy(properties->name, sizeof properties->name - 1);
   return cudaSuccess;
 }
@@ -276,8 +284,12 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaM
   if (kind != cudaMemcpyHostToDevice) return enqueue(stream, [=] { std::memcpy(to, from, bytes); });
   if (stream_of(stream).captured) return cudaErrorStreamCaptureUnsupported;
   const auto* const first = static_cast<const char*>(from);
-  return enqueue(stream, [to, staged = std::vector(first, first + bytes)] {
-    std::memcpy(to, staged.data(), staged.size());
+  return enqueue(stream, [=, original = std::vector(first, first + bytes)] {
+    if (std::memcmp(from, original.data(), bytes) != 0) {
+      std::fputs("the source of an upload changed before its stream was waited for\n", stderr);
+      std::abort();
+    }
+    std::memcpy(to, from, bytes);
   });
 }
 

@@ -6,7 +6,8 @@
 // - Each thread is a fibre that runs until it must wait for others, and a warp runs as far ahead of
 //   the other warps as it can. Threads, warps and blocks take turns in a chosen order.
 // - New memory, shared and global, holds NaNs and ends at a page that faults.
-// - A stream does its work only when it is waited for, and so does an asynchronous copy.
+// - A stream does its work only when it is waited for, and so does an asynchronous copy. An
+//   upload whose source has changed by then ends the program.
 // - Threads that meet at different places, or not at all, end the program.
 // - Launches, copies and captures are refused where the real runtime refuses them.
 //
@@ -32,6 +33,7 @@ struct Device {
   int shared_kib = 227;  ///< The most that a block can opt in to.
   std::size_t memory = std::size_t{1} << 30;
   bool has_code = true;
+  int generation = 8;  ///< The compute capability's major number.
 };
 
 /// Change these only while no work is under way.

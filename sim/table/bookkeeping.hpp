@@ -1,0 +1,18 @@
+#pragma once
+
+// Rows and columns that describe a table, and that a network must not learn from.
+
+#include <cstddef>
+#include <vector>
+
+#include "sim/table/table.hpp"
+
+namespace mlpfleet::sim {
+
+/// The rows that hold totals, subtotals or averages of the others, in rising order.
+std::vector<std::size_t> summary_rows(const Table& table);
+
+/// Whether a column numbers the rows, or gives each an id.
+bool numbers_the_rows(const Table& table, std::size_t column);
+
+}  // namespace mlpfleet::sim
