@@ -1,0 +1,30 @@
+# Everything that ./run needs, for a machine where you are not root:
+#   micromamba create -y -f environment.yml && micromamba activate mlpfleet
+name: mlpfleet
+channels: [conda-forge]
+dependencies:
+  # To build the command.
+  - gcc
+  - gxx
+  - cmake
+  - ninja
+  - pkg-config
+  - cli11
+  - fmt
+  - libboost-devel
+  - libsqlite
+  - muparser
+  - nanoflann
+  - nlohmann_json
+  - openblas
+  - sleef
+  - sqlitecpp
+  - tomlplusplus
+  # To draw the figures.
+  - gnuplot
+  # For ./run test.
+  - benchmark
+  - gtest
+  - pip
+  - python
+  - simde
