@@ -13,6 +13,7 @@ dependencies:
   - fmt
   - libboost-devel
   - libsqlite
+  - libutf8proc
   - muparser
   - nanoflann
   - nlohmann_json

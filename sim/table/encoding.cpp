@@ -1,10 +1,12 @@
 #include "sim/table/encoding.hpp"
 
 #include <iconv.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdint>
+#include <cstdlib>
 #include <memory>
 
 #include "mlpfleet/error.hpp"
@@ -35,6 +37,19 @@ std::string to_utf8(std::string bytes, const std::string& encoding) {
   throw InvalidInput("line " + std::to_string(line) + " is not text in " + encoding +
                      ". Name the file's encoding, as in --encoding cp1252 or --encoding utf-16; if "
                      "it is compressed or a workbook, unpack it or save it as CSV");
+}
+
+std::string folded(std::string_view text, Likeness likeness) {
+  const int options = UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD |
+                      (likeness == Likeness::looks ? UTF8PROC_COMPAT | UTF8PROC_IGNORE : 0);
+  utf8proc_uint8_t* mapped = nullptr;
+  const auto size =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),
+                   &mapped, static_cast<utf8proc_option_t>(options));
+  const std::unique_ptr<void, void (*)(void*)> owner(mapped, std::free);
+  std::string result = size < 0 ? std::string(text) : std::string(mapped, mapped + size);
+  std::ranges::replace(result, ' ', '_');
+  return result;
 }
 
 }  // namespace mlpfleet::sim

@@ -10,6 +10,7 @@
 
 #include "mlpfleet/error.hpp"
 #include "mlpfleet/train.hpp"
+#include "sim/table/encoding.hpp"
 #include "sim/table/numbers.hpp"
 
 namespace mlpfleet::sim {
@@ -88,14 +89,15 @@ void check_plausible(const Table& table, std::size_t column, const TableTargets&
                   fmt::format("its {} different values, such as {}, are not plain numbers; {}",
                               targets.names.size(), quote(targets.names.front()), kWayOut));
   }
-  std::map<std::string_view, std::string_view, LessRegardlessOfCase> spellings;
+  std::map<std::string, std::string_view> spellings;
   for (const std::string_view name : targets.names) {
-    const auto [first, is_new] =
-        spellings.emplace(name.substr(0, name.find_last_not_of('.') + 1), name);
+    const auto [first, is_new] = spellings.emplace(
+        folded(name.substr(0, name.find_last_not_of('.') + 1), Likeness::looks), name);
     if (is_new) continue;
-    refuse_column(table, column,
-                  fmt::format("{} and {} differ only in letter case or a full stop; {}",
-                              quote(first->second), quote(name), kWayOut));
+    refuse_column(
+        table, column,
+        fmt::format("{} and {} differ only in letter case, Unicode form or punctuation; {}",
+                    quote(first->second), quote(name), kWayOut));
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "mlpfleet/error.hpp"
@@ -15,8 +14,6 @@
 
 namespace mlpfleet::sim {
 namespace {
-
-constexpr LessRegardlessOfCase less_regardless_of_case;
 
 /// A row of another length has lost or gained a separator, and its cells may have shifted.
 void check_length(const Record& record, const Layout& layout) {
@@ -33,12 +30,6 @@ void check_length(const Record& record, const Layout& layout) {
 }
 
 }  // namespace
-
-bool LessRegardlessOfCase::operator()(std::string_view left, std::string_view right) const {
-  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
-  return std::lexicographical_compare(left.begin(), left.end(), right.begin(), right.end(),
-                                      [&](char a, char b) { return lower(a) < lower(b); });
-}
 
 std::string quote(std::string_view text) {
   constexpr std::size_t kLongest = 60;
@@ -62,7 +53,9 @@ Table::Table(std::string bytes, std::string source, TableOptions options)
     const std::string text = to_utf8(std::move(bytes), options_.encoding);
     if (text.size() > kMaxTableBytes) throw InvalidInput("as UTF-8 it is over the limit of 2 GiB");
     read_rows(std::string_view(text).substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0));
-    index_names();
+    for (std::size_t column = 0; column < names_.size(); ++column) {
+      by_name_.emplace(folded(names_[column], Likeness::letters), column);
+    }
   } catch (const InvalidInput& error) {
     throw InvalidInput(source_ + ": " + error.what());
   }
@@ -97,14 +90,6 @@ void Table::remove_rows(const std::vector<std::size_t>& rows) {
   std::erase_if(rows_, [](const Row& row) { return row.line == 0; });
 }
 
-void Table::index_names() {
-  by_name_.resize(names_.size());
-  std::iota(by_name_.begin(), by_name_.end(), 0);
-  std::stable_sort(by_name_.begin(), by_name_.end(), [&](std::size_t left, std::size_t right) {
-    return less_regardless_of_case(names_[left], names_[right]);
-  });
-}
-
 std::vector<std::size_t> Table::named_columns() const {
   std::vector<std::size_t> columns;
   for (std::size_t column = 0; column < names_.size(); ++column) {
@@ -121,18 +106,14 @@ std::vector<std::size_t> Table::named_columns() const {
 
 std::optional<std::size_t> Table::find(std::string_view name) const {
   if (name.empty()) return std::nullopt;
-  const auto first = std::partition_point(by_name_.begin(), by_name_.end(), [&](std::size_t at) {
-    return less_regardless_of_case(names_[at], name);
-  });
-  const auto last = std::partition_point(first, by_name_.end(), [&](std::size_t at) {
-    return !less_regardless_of_case(name, names_[at]);
-  });
+  const auto [first, last] = by_name_.equal_range(folded(name, Likeness::letters));
   if (first == last) return std::nullopt;
-  if (first + 1 == last) return *first;
-  const auto exact = [&](std::size_t at) { return names_[at] == name; };
-  if (std::count_if(first, last, exact) == 1) return *std::find_if(first, last, exact);
-  throw InvalidInput(source_ + ": columns " + std::to_string(first[0] + 1) + " and " +
-                     std::to_string(first[1] + 1) + " are both named " + quote(name));
+  const auto second = std::next(first);
+  if (second == last) return first->second;
+  const auto exact = [&](const auto& entry) { return names_[entry.second] == name; };
+  if (std::count_if(first, last, exact) == 1) return std::find_if(first, last, exact)->second;
+  throw InvalidInput(source_ + ": columns " + std::to_string(first->second + 1) + " and " +
+                     std::to_string(second->second + 1) + " are both named " + quote(name));
 }
 
 std::size_t Table::column(std::string_view name) const {

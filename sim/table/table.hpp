@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -48,7 +49,8 @@ class Table {
   /// All columns but the row names and the blank ones.
   [[nodiscard]] std::vector<std::size_t> named_columns() const;
 
-  /// Letter case matters only between columns that differ in nothing else.
+  /// Letter case, and a space for an underscore, matter only between columns that differ in nothing
+  /// else.
   [[nodiscard]] std::optional<std::size_t> find(std::string_view name) const;
   /// Like `find`, for a column that must be there.
   [[nodiscard]] std::size_t column(std::string_view name) const;
@@ -70,7 +72,6 @@ class Table {
   [[noreturn]] void refuse(std::size_t row, std::size_t column, std::string_view reason) const;
 
  private:
-  void index_names();
   void read_rows(std::string_view contents);
 
   struct Row {
@@ -82,16 +83,11 @@ class Table {
   TableOptions options_;
   std::uint32_t first_line_ = 0;
   std::vector<std::string> names_;
-  std::vector<std::size_t> by_name_;   ///< Columns, sorted by name regardless of case.
-  std::string cells_;                  ///< Every cell's text, row by row.
+  std::multimap<std::string, std::size_t> by_name_;  ///< Columns, by folded name.
+  std::string cells_;                                ///< Every cell's text, row by row.
   std::vector<std::uint32_t> bounds_;  ///< Cell i is cells_[bounds_[i], bounds_[i + 1]).
   std::vector<Row> rows_;
   std::vector<char> decimal_marks_;  ///< By column; 0 where it is in doubt.
-};
-
-/// Orders text with A to Z as a to z.
-struct LessRegardlessOfCase {
-  bool operator()(std::string_view left, std::string_view right) const;
 };
 
 /// `text` in quotes for a message: shortened, and without control characters.

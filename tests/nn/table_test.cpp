@@ -32,6 +32,13 @@ std::string column_of(int first, int count, const std::string& prefix = "") {
   return text;
 }
 
+TEST(Table, FindsAColumnHoweverItsNameIsTyped) {
+  const Table table("Kl Truncated,\u00c9t\u00e9,x\u00b2\n1,2,3\n", "t.csv");
+  EXPECT_EQ(table.find("kl_truncated"), 0);
+  EXPECT_EQ(table.find("e\u0301te\u0301"), 1);
+  EXPECT_EQ(table.find("x2"), std::nullopt);
+}
+
 TEST(Table, ReadsFilesAsPeopleSaveThem) {
   for (const char* text : {
            "x,n,kind\n0.5,3,a b\n-1.250,100000,c\n",
@@ -255,6 +262,8 @@ TEST(Targets, InDoubtAreRefusedUntilTheTaskIsGiven) {
       {column_of(100, 26, "0"), "could be classes or amounts"},
       {"y\n1.1\n1.10\n1.2\n1.2\n", "but the same number"},
       {"y\nyes\nYes\nno\n", "differ only in letter case"},
+      {"y\ncaf\u00e9\ncafe\u0301\ntea\n", "Unicode form"},
+      {"y\nno\n\uff4e\uff4f\nyes\n", "Unicode form"},
       {"y\nyes\nyes.\nno\n", "or a full stop"},
       {"y\n1\n2\n3\n4+\n", "line 5"},
       {"y\n$1\n$2\n$3\n$4\n$5\n$6\n$7\n$8\n$9\n1%\n2%\n3%\n4%\n5%\n6%\n7%\n8%\n9%\na\nb\nc\n",

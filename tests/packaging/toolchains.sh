@@ -7,7 +7,7 @@
 source "$(dirname "$0")/checks.sh"
 work=${KEEP:-$scratch}
 reference=$root/build
-[[ -x $reference/fingerprint ]] || fail "run ./run test first"
+[[ -x $reference/tests/backends/fingerprint ]] || fail "run ./run test first"
 
 if [[ ! -d $work/forge ]]; then
   micromamba create -qy -p "$work/forge" -f "$root/environment.yml" clangxx
@@ -16,7 +16,7 @@ fi
 
 # bits_of BUILD_FOLDER PYTHON: what the library, the command and the module compute.
 bits_of() {
-  "$1/fingerprint"
+  "$1/tests/backends/fingerprint"
   rm -rf study model.safetensors
   "$1/mlpfleet" study quick --out study >/dev/null 2>&1
   "$1/mlpfleet" sample C5 --size 500 >sample.csv
