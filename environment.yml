@@ -23,9 +23,12 @@ dependencies:
   - tomlplusplus
   # To draw the figures.
   - gnuplot
+  # For the Python module. The NumPy that pip brings would load the system's older C++ library.
+  - numpy
+  - pip
+  - python
+  - scikit-learn
   # For ./run test.
   - benchmark
   - gtest
-  - pip
-  - python
   - simde

@@ -128,7 +128,7 @@ std::string describe_divergence(const FitResult& result) {
   const bool overflowed = !std::isfinite(result.training_loss + result.history.back().training);
   return std::string("diverged: its loss is ") +
          (overflowed ? "not finite" : "over twice that of the best constant prediction") +
-         "; lower the learning rate, or standardise the data";
+         "; lower the learning rate, standardise the data, or train for longer";
 }
 
 void nn::judge(const Backend& backend, const Job& job, FitResult& result) {
@@ -139,7 +139,11 @@ void nn::judge(const Backend& backend, const Job& job, FitResult& result) {
   const bool is_capped = result.stop_reason == StopReason::max_epochs;
   const bool failed = has_diverged(result, constant_loss);
   // Initial weights are often worse than a constant, and a few epochs may not make up for that.
-  if (failed && !(is_capped && result.validation_loss < initial_loss(backend, job, judged))) {
+  constexpr double kWorstStart = 100;
+  const bool is_young = failed && is_capped &&
+                        result.validation_loss < kWorstStart * constant_loss &&
+                        result.validation_loss < initial_loss(backend, job, judged);
+  if (failed && !is_young) {
     result.stop_reason = StopReason::diverged;
     return;
   }

@@ -1,11 +1,8 @@
 #include "nn/scaling.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <cstdint>
 #include <limits>
-#include <map>
 #include <string>
 
 #include "mlpfleet/error.hpp"
@@ -17,47 +14,6 @@ struct Extent {
   double lowest = std::numeric_limits<double>::infinity();
   double highest = -lowest;
 };
-
-/// One column of a matrix in rows.
-template <class Float>
-struct Column {
-  std::span<const Float> values;
-  std::size_t index;
-  std::size_t stride;
-
-  [[nodiscard]] bool all_of(const auto& holds) const {
-    for (std::size_t at = index; at < values.size(); at += stride) {
-      if (!holds(static_cast<double>(values[at]))) return false;
-    }
-    return true;
-  }
-};
-
-/// What is left of a difference that should be 0: tiny, and with only a few significant bits.
-/// Measurements in tiny units use all of theirs.
-bool is_residue(double value) {
-  return std::abs(value) < 1e-6 && (value == 0 || std::isnormal(static_cast<float>(value))) &&
-         (std::bit_cast<std::uint32_t>(static_cast<float>(value)) & 0xffffU) == 0;
-}
-
-/// Whether a column's values differ only as the results of one calculation do, such as the sums of
-/// shares that make up a whole.
-template <class Float>
-bool varies_by_rounding_alone(const Column<Float>& column, Extent extent) {
-  const double range = extent.highest - extent.lowest;
-  const double size = std::max(-extent.lowest, extent.highest);
-  if (range == 0 || column.all_of(is_residue)) return true;
-  // Counts and codes are exact, however large.
-  if (column.all_of([](double value) { return value == std::trunc(value); })) return false;
-  if (range <= 128 * std::numeric_limits<double>::epsilon() * size) return true;
-
-  // A calculation in fp32 leaves no detail between two of its numbers. Times in seconds have some.
-  std::map<float, double> seen;
-  return range <= 16 * std::numeric_limits<float>::epsilon() * size &&
-         column.all_of([&](double value) {
-           return seen.try_emplace(static_cast<float>(value), value).first->second == value;
-         });
-}
 
 }  // namespace
 
@@ -117,12 +73,8 @@ Scaling measure_columns(Values values, int columns) {
       const double deviation = (value - measured.mean[column]) * lift[column];
       measured.scale[column] += deviation * deviation;
     });
-    for (std::size_t column = 0; column < extents.size(); ++column) {
-      const Column<typename decltype(span)::value_type> one{span, column, extents.size()};
-      double& scale = measured.scale[column];
-      scale = varies_by_rounding_alone(one, extents[column])
-                  ? 0
-                  : std::sqrt(scale / rows) / lift[column];
+    for (int column = 0; column < columns; ++column) {
+      measured.scale[column] = std::sqrt(measured.scale[column] / rows) / lift[column];
     }
   };
   std::visit(measure, values);

@@ -16,8 +16,8 @@ std::size_t row_count(const char* what, Values values, int columns);
 /// Throws `InvalidInput` with the place of the first value that fp32 cannot hold.
 void check_values(const char* what, Values values, int columns);
 
-/// Each column's mean and standard deviation. A column that is constant, or that varies by
-/// rounding alone, has a deviation of exactly 0.
+/// Each column's mean and standard deviation. A column that is constant has a deviation of exactly
+/// 0.
 Scaling measure_columns(Values values, int columns);
 
 /// Scales the values from `first` on, which are whole rows, until `scaled` is full.

@@ -13,34 +13,40 @@ namespace {
 
 using RowNumbers = std::vector<std::uint32_t>;
 
-bool rows_are_equal(Values values, std::size_t columns, std::size_t one, std::size_t other) {
-  const auto equal = [&](auto span) {
-    return std::ranges::equal(span.subspan(one * columns, columns),
-                              span.subspan(other * columns, columns));
-  };
-  return std::visit(equal, values);
-}
+/// Tells rows apart by those of their columns that `scaling` does not hold for constant.
+struct RowComparison {
+  Values values;
+  std::size_t columns;
+  const Scaling& scaling;
 
-std::uint64_t hash_of_row(Values values, std::size_t columns, std::size_t row) {
-  const auto hash_of = [&](auto span) {
-    std::uint64_t hash = 0;
-    for (const double value : span.subspan(row * columns, columns)) {
-      hash = kernels::scramble(hash + 1) ^ std::bit_cast<std::uint64_t>(value + 0.0);  // No -0.
+  [[nodiscard]] double at(std::size_t row, std::size_t column) const {
+    if (!scaling.scale.empty() && scaling.scale[column] == 0) return 0;
+    const auto read = [&](auto span) -> double { return span[row * columns + column]; };
+    return std::visit(read, values) + 0.0;  // No -0.
+  }
+  [[nodiscard]] bool equal(std::size_t one, std::size_t other) const {
+    for (std::size_t column = 0; column < columns; ++column) {
+      if (at(one, column) != at(other, column)) return false;
     }
-    return kernels::scramble(hash);
-  };
-  return std::visit(hash_of, values);
-}
+    return true;
+  }
+  [[nodiscard]] std::uint64_t hash(std::size_t row) const {
+    std::uint64_t bits = 0;
+    for (std::size_t column = 0; column < columns; ++column) {
+      bits = kernels::scramble(bits + 1) ^ std::bit_cast<std::uint64_t>(at(row, column));
+    }
+    return kernels::scramble(bits);
+  }
+};
 
-/// For each row, the first with the same inputs.
-RowNumbers first_with_same_inputs(const Samples& samples, std::size_t rows) {
+/// For each row, the first that is equal to it.
+RowNumbers first_equal_rows(const RowComparison& comparison, std::size_t rows) {
   constexpr std::uint32_t kFree = UINT32_MAX;
   RowNumbers slots(std::bit_ceil(2 * rows), kFree);
   RowNumbers first(rows);
   for (std::uint32_t row = 0; row < rows; ++row) {
-    std::size_t slot = hash_of_row(samples.inputs, samples.columns, row) % slots.size();
-    while (slots[slot] != kFree &&
-           !rows_are_equal(samples.inputs, samples.columns, slots[slot], row)) {
+    std::size_t slot = comparison.hash(row) % slots.size();
+    while (slots[slot] != kFree && !comparison.equal(slots[slot], row)) {
       slot = (slot + 1) % slots.size();
     }
     if (slots[slot] == kFree) slots[slot] = row;
@@ -54,14 +60,16 @@ RowNumbers first_with_same_inputs(const Samples& samples, std::size_t rows) {
 /// Inputs that come with different targets were observed several times, as the doses of an
 /// experiment are. Such rows are no copies, even where two agree: keeping those together would
 /// leave the network only some of the outcomes.
-RowNumbers originals_of(const Samples& samples, std::size_t rows) {
-  RowNumbers originals = first_with_same_inputs(samples, rows);
+RowNumbers originals_of(const Samples& samples, std::size_t rows, const Scaling& of_inputs) {
+  const Scaling unscaled;
+  const RowComparison inputs{samples.inputs, static_cast<std::size_t>(samples.columns), of_inputs};
+  const RowComparison targets{samples.targets, static_cast<std::size_t>(samples.outputs), unscaled};
+  RowNumbers originals = first_equal_rows(inputs, rows);
   std::vector<bool> targets_differ(rows);
   for (std::uint32_t row = 0; row < rows; ++row) {
     const std::uint32_t first = originals[row];
-    const bool same = samples.labels.empty()
-                          ? rows_are_equal(samples.targets, samples.outputs, first, row)
-                          : samples.labels[first] == samples.labels[row];
+    const bool same = samples.labels.empty() ? targets.equal(first, row)
+                                             : samples.labels[first] == samples.labels[row];
     if (!same) targets_differ[first] = true;
   }
   for (std::uint32_t row = 0; row < rows; ++row) {
@@ -103,13 +111,14 @@ std::vector<bool> draw_held_out(const RowNumbers& candidates, const Samples& sam
 
 }  // namespace
 
-Split split_rows(const Samples& samples, double fraction, std::uint64_t key) {
+Split split_rows(const Samples& samples, double fraction, std::uint64_t key,
+                 const Scaling& of_inputs) {
   const std::size_t rows = value_count(samples.inputs) / samples.columns;
   Split split{RowNumbers(rows)};
   std::iota(split.rows.begin(), split.rows.end(), 0);
   if (fraction == 0) return split;
 
-  const RowNumbers originals = originals_of(samples, rows);
+  const RowNumbers originals = originals_of(samples, rows, of_inputs);
   RowNumbers copies(rows);
   for (const std::uint32_t original : originals) ++copies[original];
   // A row with more copies than the whole share is too large a part of the data to train without.

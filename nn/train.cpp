@@ -14,6 +14,7 @@
 #include "mlpfleet/failure.hpp"
 #include "nn/checks.hpp"
 #include "nn/longest_first.hpp"
+#include "nn/rounding.hpp"
 #include "nn/scaling.hpp"
 #include "nn/split.hpp"
 #include "nn/verdict.hpp"
@@ -173,6 +174,7 @@ class TaskFleet final : public nn::LongestFirst {
     Scaling of_targets;
     if (options.standardise) {
       of_inputs = nn::measure_columns(samples.inputs, samples.columns);
+      nn::ignore_rounding_noise(samples, of_inputs);
       silence_constant_inputs(of_inputs, network);
       if (samples.loss == Loss::squared) {
         of_targets = nn::measure_columns(samples.targets, samples.outputs);
@@ -182,7 +184,8 @@ class TaskFleet final : public nn::LongestFirst {
     results_[index].model.input_scaling = with_constant_columns_scaled_by(1, of_inputs);
     results_[index].model.output_scaling = with_constant_columns_scaled_by(1, of_targets);
 
-    const nn::Split split = nn::split_rows(samples, options.validation_fraction, key(kSplitStream));
+    const nn::Split split =
+        nn::split_rows(samples, options.validation_fraction, key(kSplitStream), of_inputs);
     const std::size_t rows = split.rows.size();
     results_[index].validation_rows = split.validation_rows;
     const std::size_t training_rows = rows - split.validation_rows;

@@ -9,6 +9,7 @@
 
 #include "backends/cuda/card.hpp"
 #include "kernels/cuda/wide_arguments.hpp"
+#include "kernels/sizes.hpp"
 
 namespace mlpfleet::backends::gpu {
 

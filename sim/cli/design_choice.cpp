@@ -3,6 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
+#include "mlpfleet/error.hpp"
+
 namespace mlpfleet::cli {
 
 std::vector<Option> DesignChoice::before(std::vector<Option> own) {
@@ -20,6 +24,21 @@ std::vector<Option> DesignChoice::before(std::vector<Option> own) {
   };
   all.insert(all.end(), own.begin(), own.end());
   return all;
+}
+
+sim::Design DesignChoice::load() const {
+  // 16,384,32,768 rises and falls, with three digits in every second place.
+  const std::vector<int>& sizes = overrides.sizes;
+  bool has_thousands_marks = sizes.size() % 2 == 0 && !std::ranges::is_sorted(sizes) &&
+                             !std::ranges::is_sorted(sizes, std::greater{});
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    has_thousands_marks &= sizes[i] < 1000 && (i % 2 == 0 || sizes[i] >= 100);
+  }
+  if (has_thousands_marks) {
+    throw InvalidInput(
+        "in --sizes a comma separates numbers; write them in order, and without thousands marks");
+  }
+  return sim::load_design(source, overrides);
 }
 
 std::filesystem::path DesignChoice::folder() const {

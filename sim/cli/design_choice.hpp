@@ -17,7 +17,7 @@ struct DesignChoice {
 
   /// These options, followed by a command's own.
   std::vector<Option> before(std::vector<Option> own);
-  [[nodiscard]] sim::Design load() const { return sim::load_design(source, overrides); }
+  [[nodiscard]] sim::Design load() const;
   /// --out, or results/NAME.
   [[nodiscard]] std::filesystem::path folder() const;
 };

@@ -39,14 +39,33 @@ std::vector<std::size_t> columns_named(const sim::Table& table,
 /// A table's only input stays, as the x of a curve may well count 1, 2, 3, ...
 void leave_out_row_numbers(const sim::Table& table, std::vector<std::size_t>& inputs) {
   for (auto input = inputs.begin(); input != inputs.end() && inputs.size() > 1;) {
-    if (!sim::numbers_the_rows(table, *input)) {
-      ++input;
-      continue;
+    const sim::Certainty certainty = sim::numbers_the_rows(table, *input);
+    const std::string name = sim::quote(table.names()[*input]);
+    if (certainty == sim::Certainty::yes) {
+      fmt::print(stderr, "Leaving out {}, which numbers the rows; --keep-row-numbers keeps it.\n",
+                 name);
+    } else if (certainty == sim::Certainty::perhaps) {
+      fmt::print(stderr, "mlpfleet: warning: if {} only numbers the rows, --ignore it\n", name);
     }
-    fmt::print(stderr, "Leaving out {}, which numbers the rows; list it in --inputs to use it.\n",
-               sim::quote(table.names()[*input]));
-    input = inputs.erase(input);
+    input = certainty == sim::Certainty::yes ? inputs.erase(input) : input + 1;
   }
+}
+
+void name_constant_inputs(const Model& model) {
+  const Shape& shape = model.network.shape;
+  std::vector<std::string> names;
+  for (int input = 0; input < shape.inputs(); ++input) {
+    bool has_weight = false;
+    for (std::size_t at = input; at < shape.bias_offset(0); at += shape.inputs()) {
+      has_weight |= model.network.parameters[at] != 0;
+    }
+    if (!has_weight) names.push_back(sim::quote(model.input_names[input]));
+  }
+  if (names.empty()) return;
+  const char* const more = names.size() > kMostListed ? ", ..." : "";
+  names.resize(std::min(names.size(), kMostListed));
+  fmt::print(stderr, "Constant up to rounding, and so without effect: {}{}.\n",
+             fmt::join(names, ", "), more);
 }
 
 class TrainCommand final : public Command {
@@ -73,6 +92,7 @@ class TrainCommand final : public Command {
         {"--seed", &options_.seed,
          "Of the split, the initial weights and the batch order (default: 0)"},
         {"--keep-na", &table_.keep_na, "Take NA, NULL, ? and the like for names of classes"},
+        {"--keep-row-numbers", &keep_row_numbers_, "Train on columns that look like ids too"},
         {"--keep-totals", &keep_totals_, "Train on rows that look like totals or averages too"},
     }));
   }
@@ -96,6 +116,7 @@ class TrainCommand final : public Command {
     result.model.output_names = data.targets.names;
     result.model.label_type = data.targets.label_type;
     save_model(result.model, out_);
+    name_constant_inputs(result.model);
     print_summary(result);
     print_warnings(result.fit);
   }
@@ -148,7 +169,7 @@ class TrainCommand final : public Command {
     if (inputs.empty()) {
       inputs = table.named_columns();
       std::erase_if(inputs, [&](std::size_t column) { return taken[column]; });
-      leave_out_row_numbers(table, inputs);
+      if (!keep_row_numbers_) leave_out_row_numbers(table, inputs);
     }
     if (inputs.empty()) throw InvalidInput(table.source() + " has no column left as an input");
 
@@ -237,6 +258,7 @@ class TrainCommand final : public Command {
   std::vector<std::string> ignored_;
   TrainOptions options_;
   bool unscaled_ = false;
+  bool keep_row_numbers_ = false;
   bool keep_totals_ = false;
   TableChoice table_;
   BackendChoice backend_;

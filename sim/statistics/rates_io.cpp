@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <set>
 #include <sstream>
 #include <tuple>
@@ -21,12 +22,16 @@ constexpr const char* kCountsTwice = "counting a run twice would narrow the inte
 void refuse_repeated_replications(const Table& table, const std::vector<RunRisks>& runs,
                                   std::size_t replication) {
   const std::optional<std::size_t> seed = table.find("seed");
+  const auto key_in = [&](std::size_t row, std::size_t column) {
+    const std::string_view text = table.text(row, column);
+    return std::string(text.substr(0, text.size() - (text.ends_with(".0") ? 2 : 0)));
+  };
   using Text = std::string_view;
-  std::map<std::tuple<Text, Text, std::int64_t, Text, Text>, std::size_t> first_rows;
+  std::map<std::tuple<Text, Text, std::int64_t, std::string, std::string>, std::size_t> first_rows;
   for (std::size_t row = 0; row < runs.size(); ++row) {
     const auto [first, is_new] =
         first_rows.try_emplace({runs[row].scenario, runs[row].variant, runs[row].n,
-                                table.text(row, replication), seed ? table.text(row, *seed) : ""},
+                                key_in(row, replication), seed ? key_in(row, *seed) : ""},
                                row);
     if (is_new) continue;
     table.refuse(row, replication,
@@ -36,10 +41,22 @@ void refuse_repeated_replications(const Table& table, const std::vector<RunRisks
   }
 }
 
-/// Rounded risks may agree by chance. But if they vary, and yet every run of a scenario has a twin,
-/// its rows were pasted twice.
+bool has_many_digits(const std::optional<double>& risk) {
+  return risk && std::isfinite(*risk) &&
+         fmt::format("{:.9g}", *risk) != fmt::format("{:.15g}", *risk);
+}
+
+/// Risks of ten digits do not agree by chance. Rounded ones may; but if they vary, and yet every
+/// run of a scenario has a twin, its rows were pasted twice.
 void refuse_repeated_risks(const Table& table, const std::vector<RunRisks>& runs,
                            std::size_t scenario) {
+  const auto refuse = [&](std::size_t row) {
+    table.refuse(
+        row, scenario,
+        fmt::format("repeats an earlier run's risks, and {}. Remove the copies; or if they are "
+                    "runs of their own, number them in a column named replication",
+                    kCountsTwice));
+  };
   using Risks = std::array<std::uint64_t, kRiskNames.size()>;
   struct Group {
     std::map<std::pair<std::int64_t, Risks>, int> times;
@@ -53,7 +70,10 @@ void refuse_repeated_risks(const Table& table, const std::vector<RunRisks>& runs
     for (std::size_t k = 0; k < bits.size(); ++k) {
       bits[k] = std::bit_cast<std::uint64_t>(runs[row].risks[k].value_or(0));
     }
-    if (++group.times[{runs[row].n, bits}] == 2 && group.repeat == 0) group.repeat = row;
+    if (++group.times[{runs[row].n, bits}] == 2) {
+      if (std::ranges::any_of(runs[row].risks, has_many_digits)) refuse(row);
+      if (group.repeat == 0) group.repeat = row;
+    }
     group.sizes.insert(runs[row].n);
   }
   for (const auto& [name, group] : groups) {
@@ -61,10 +81,7 @@ void refuse_repeated_risks(const Table& table, const std::vector<RunRisks>& runs
         std::ranges::any_of(group.times, [](const auto& entry) { return entry.second == 1; })) {
       continue;
     }
-    table.refuse(group.repeat, scenario,
-                 fmt::format("repeats each of its runs, and {}. Remove the copies; or if they are "
-                             "runs of their own, number them in a column named replication",
-                             kCountsTwice));
+    refuse(group.repeat);
   }
 }
 

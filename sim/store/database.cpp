@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
-#include <climits>
+#include <cstdint>
 #include <optional>
 #include <stdexcept>
 #include <utility>
@@ -17,14 +17,20 @@
 namespace mlpfleet::sim {
 namespace {
 
-/// Another program that reads the file may hold a commit up for any time, but must not fail it.
-constexpr int kBusyTimeoutMs = INT_MAX;
+/// How long another program that reads the file may hold a commit up.
+constexpr int kBusyTimeoutMs = 500;
 constexpr std::size_t kSmallestPage = 512;
 
 [[noreturn]] void throw_damaged(const std::filesystem::path& path, const std::string& reason) {
   throw InvalidInput(
       fmt::format("{} is damaged ({}) and was left as it is; restore a copy, or use another folder",
                   path.string(), reason));
+}
+
+std::unique_ptr<SQLite::Database> connect(const std::filesystem::path& file) {
+  // SQLite's default is to sync fully.
+  return std::make_unique<SQLite::Database>(std::filesystem::absolute(file).string(),
+                                            SQLite::OPEN_READWRITE, kBusyTimeoutMs);
 }
 
 /// Runs `work`, and turns SQLite's errors into ones that name the file.
@@ -74,8 +80,7 @@ Database::Database(std::filesystem::path path, const DatabaseFormat& format, Acc
       access_ == Access::read ? snapshot.emplace(path_).path() : path_;
   const bool has_log = std::filesystem::exists(file.string() + "-wal");
   translating(path_, access_, [&] {
-    connection_ = std::make_unique<SQLite::Database>(std::filesystem::absolute(file).string(),
-                                                     SQLite::OPEN_READWRITE, kBusyTimeoutMs);
+    connection_ = connect(file);
     // A write-ahead log needs memory that all its users share, which machines cannot. An exclusive
     // lock lets SQLite read one without, and leaving that mode folds it into the file.
     connection_->exec("PRAGMA locking_mode = EXCLUSIVE");
@@ -85,7 +90,7 @@ Database::Database(std::filesystem::path path, const DatabaseFormat& format, Acc
     if (!has_log && std::filesystem::file_size(file) % page != 0) {
       refuse_as_damaged("it is cut short");
     }
-    connection_->exec("PRAGMA journal_mode = DELETE; PRAGMA synchronous = FULL");
+    connection_->exec("PRAGMA journal_mode = DELETE");
     if (access_ == Access::write) connection_->exec("PRAGMA locking_mode = NORMAL");
   });
   if (has_log) std::filesystem::remove(file.string() + "-shm");
@@ -108,11 +113,31 @@ void Database::check_file(const DatabaseFormat& format) {
   if (pragma("quick_check(1)") != "ok") refuse_as_damaged("its pages do not fit together");
 }
 
-void Database::transact(const Work& work) {
-  translating(path_, access_, [&] {
+bool Database::try_transaction(const Work& work) {
+  try {
     SQLite::Transaction transaction(*connection_);
     work(*connection_);
     transaction.commit();
+    return true;
+  } catch (const SQLite::Exception& error) {
+    // The second comes of a reader of an old file, who took our journal for a dead writer's.
+    if (error.getErrorCode() == SQLITE_BUSY ||
+        error.getExtendedErrorCode() == SQLITE_IOERR_DELETE_NOENT) {
+      return false;
+    }
+    throw;
+  }
+}
+
+void Database::transact(const Work& work) {
+  translating(path_, access_, [&] {
+    while (!try_transaction(work)) {
+      // A reader, such as a notebook with an open cursor, may keep its lock for days. It is left
+      // with the old file, and writing goes on in a copy.
+      connection_.reset();
+      nn::replace_file(path_, nn::read_file(path_, SIZE_MAX));
+      connection_ = connect(path_);
+    }
   });
 }
 

@@ -36,13 +36,15 @@ class Database {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-  /// Runs `work` as one transaction, which is on the disk when this returns.
+  /// Runs `work` as one transaction, which is on the disk when this returns. It may be run again.
   void transact(const Work& work);
 
   [[noreturn]] void refuse_as_damaged(const std::string& reason) const;
 
  private:
   void check_file(const DatabaseFormat& format);
+  /// False if another program was in the way.
+  bool try_transaction(const Work& work);
 
   std::filesystem::path path_;
   Access access_;

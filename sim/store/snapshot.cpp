@@ -46,9 +46,11 @@ bool copy_undisturbed(const fs::path& database, const fs::path& copy) {
 }  // namespace
 
 Snapshot::Snapshot() {
-  std::string name = fs::temp_directory_path() / "mlpfleet-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    throw std::system_error(errno, std::generic_category(), "cannot make the folder " + name);
+  std::error_code error;
+  std::string name = fs::temp_directory_path(error) / "mlpfleet-XXXXXX";
+  if (error || mkdtemp(name.data()) == nullptr) {
+    throw std::system_error(error ? error : std::error_code(errno, std::generic_category()),
+                            "cannot make a folder in TMPDIR, for a copy to read from");
   }
   folder_ = name;
 }

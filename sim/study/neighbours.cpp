@@ -49,6 +49,7 @@ class NearestSet {
   }
   [[nodiscard]] float worstDist() const { return worst_; }
   [[nodiscard]] bool full() const { return found_.size() >= k_; }
+  static void sort() {}  // Later releases of nanoflann call this, but the order is our affair.
 
   /// The k nearest, in no order.
   std::vector<Neighbour>& trim() {

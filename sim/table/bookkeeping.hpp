@@ -3,6 +3,7 @@
 // Rows and columns that describe a table, and that a network must not learn from.
 
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include "sim/table/table.hpp"
@@ -12,7 +13,9 @@ namespace mlpfleet::sim {
 /// The rows that hold totals, subtotals or averages of the others, in rising order.
 std::vector<std::size_t> summary_rows(const Table& table);
 
-/// Whether a column numbers the rows, or gives each an id.
-bool numbers_the_rows(const Table& table, std::size_t column);
+enum class Certainty : std::uint8_t { no, perhaps, yes };
+
+/// Whether a column numbers the rows, or gives each an id. Ages from 18 to 77 perhaps do.
+Certainty numbers_the_rows(const Table& table, std::size_t column);
 
 }  // namespace mlpfleet::sim

@@ -22,7 +22,7 @@ struct Evidence {
   void add(std::string_view cell) {
     const std::size_t first = cell.find_first_of(".,");
     if (first == std::string_view::npos) {
-      has_hundreds |= cell.size() >= 2 && cell.size() <= 4 && is_digits(cell);
+      has_hundreds |= cell.size() == 3U + cell.starts_with('-') && is_digits(cell);
     } else if (const char mark = ambiguous_mark(cell)) {
       include(ambiguous, mark);
     } else {
@@ -48,9 +48,8 @@ std::vector<char> find_decimal_marks(const Table& table, char separator) {
   Marks of_file = kNeither;
   for (const Evidence& column : columns) of_file = Marks(of_file | column.decimal);
   // Spreadsheets that write decimal commas also separate by semicolons or tabs.
-  if (of_file == kNeither && ((separator != ';' && separator != '\t') || columns.size() == 1)) {
-    of_file = kPoint;
-  }
+  const bool points_are_usual = (separator != ';' && separator != '\t') || columns.size() == 1;
+  if (of_file == kNeither && points_are_usual) of_file = kPoint;
 
   std::vector<char> marks;
   for (const Evidence& column : columns) {

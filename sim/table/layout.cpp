@@ -121,16 +121,16 @@ bool is_a_scale(const Record& record, std::span<const Record> below) {
   return steps.size() >= 2 && 2 * unlike > steps.size();
 }
 
-/// Whether a word of this row comes again in its column, as the name of a class does.
-bool has_recurring_word(const Record& record, std::span<const Record> below) {
+/// How many of the cells that `counts` come again in their columns, as the name of a class does.
+std::size_t recurring_cells(const Record& record, std::span<const Record> below, auto&& counts) {
+  std::size_t recurring = 0;
   for (std::size_t cell = 0; cell < record.size(); ++cell) {
-    if (record[cell].empty() || is_numeric(record[cell])) continue;
     const auto repeats = [&](const Record& row) {
       return cell < row.size() && row[cell] == record[cell];
     };
-    if (std::any_of(below.begin(), below.end(), repeats)) return true;
+    recurring += counts(record[cell]) && std::ranges::any_of(below, repeats) ? 1 : 0;
   }
-  return false;
+  return recurring;
 }
 
 /// Whether a row has numbers where the rows below it do, and these are not names.
@@ -138,9 +138,12 @@ bool is_data(const Sample& sample, std::size_t index) {
   const Record& record = sample[index];
   const std::span below = std::span(sample).subspan(index + 1);
   const std::size_t numbers = numeric_cells(record);
-  if (numbers == filled_cells(record)) return !counts_from_zero(record, 3);
+  if (numbers == filled_cells(record)) {
+    return !counts_from_zero(record, 3) || recurring_cells(record, below, is_numeric) == numbers;
+  }
   if (numbers == 0 || below.empty()) return false;
-  if (has_recurring_word(record, below)) return true;
+  const auto is_word = [](std::string_view cell) { return !cell.empty() && !is_numeric(cell); };
+  if (recurring_cells(record, below, is_word) > 0) return true;
   return 2 * numbers > numeric_cells(below.front()) && !counts_from_zero(record, 1) &&
          !is_a_scale(record, below);
 }

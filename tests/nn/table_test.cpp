@@ -154,12 +154,16 @@ Table twelve_rows(const std::string& head, const std::string& foot) {
 
 TEST(Bookkeeping, FindsTotalsAndAverages) {
   EXPECT_THAT(sim::summary_rows(twelve_rows("", "")), ElementsAre());
-  EXPECT_THAT(sim::summary_rows(twelve_rows("", "outlier,5000,24\n")), ElementsAre());
+  EXPECT_THAT(sim::summary_rows(twelve_rows("", "outlier,5000,25\n")), ElementsAre());
   EXPECT_THAT(sim::summary_rows(twelve_rows("", "Total,186,\n")), ElementsAre(12));
   EXPECT_THAT(sim::summary_rows(twelve_rows("", "Mean,15.5,2\n")), ElementsAre(12));
   EXPECT_THAT(sim::summary_rows(twelve_rows("", ",186,24\n")), ElementsAre(12));
   EXPECT_THAT(sim::summary_rows(twelve_rows("", "Summe,186,24\nMittel,15.5,2\n")),
               ElementsAre(12, 13));
+  EXPECT_THAT(sim::summary_rows(twelve_rows("", "count,12,12\nstd,3.6,0\n25%,12.75,2\n")),
+              ElementsAre(12, 13, 14));
+  EXPECT_THAT(sim::summary_rows(twelve_rows("", "Everywhere,186,2\n")), ElementsAre(12));
+  EXPECT_THAT(sim::summary_rows(twelve_rows("", "Max,17,5\nTotal Recall,14,7\n")), ElementsAre());
   EXPECT_THAT(sim::summary_rows(twelve_rows("World,186,24\n", "")), ElementsAre(0));
   EXPECT_THAT(sim::summary_rows(twelve_rows("a,1,2\nb,3,4\nNorth total,4,6\n", "")),
               ElementsAre(2));
@@ -171,17 +175,24 @@ TEST(Bookkeeping, FindsRowNumbers) {
     for (int row = 0; row < 20; ++row) text += std::to_string(value_of(row)) + ",a\n";
     return sim::numbers_the_rows(Table(text, "t.csv"), 0);
   };
-  const auto scattered = [](int row) { return 100 + row * 7 % 23; };
-  EXPECT_TRUE(numbers_rows("plot", [](int row) { return row + 101; }));
-  EXPECT_TRUE(numbers_rows("plot", [](int row) { return row * 7 % 20; }));
-  for (const char* name : {"PassengerId", "ID", "Unnamed: 0", "index", "Row No.", "#"}) {
-    EXPECT_TRUE(numbers_rows(name, scattered)) << name;
+  using enum sim::Certainty;
+  const auto scattered = [](int row) { return 100 + row * 70 % 230; };
+  const auto with_gaps = [](int row) { return 1 + row + row / 5; };
+  EXPECT_EQ(numbers_rows("plot", [](int row) { return row + 1; }), yes);
+  EXPECT_EQ(numbers_rows("plot", [](int row) { return row + 5001; }), yes);
+  EXPECT_EQ(numbers_rows("Unnamed: 0", [](int row) { return row % 10; }), yes);
+  for (const char* name : {"PassengerId", "ID", "Unnamed: 0", "Row No.", "#"}) {
+    EXPECT_EQ(numbers_rows(name, scattered), yes) << name;
   }
-  for (const char* name : {"acid", "price index", "number of rooms"}) {
-    EXPECT_FALSE(numbers_rows(name, scattered)) << name;
+  for (const char* name : {"X", "index", "S.No", "userid", "...1"}) {
+    EXPECT_EQ(numbers_rows(name, with_gaps), yes) << name;
+    EXPECT_EQ(numbers_rows(name, scattered), perhaps) << name;
   }
-  EXPECT_FALSE(numbers_rows("year", [](int row) { return 1990 + row; }));
-  EXPECT_FALSE(numbers_rows("shop id", [](int row) { return row % 3; }));
+  EXPECT_EQ(numbers_rows("age", [](int row) { return row + 18; }), perhaps);
+  EXPECT_EQ(numbers_rows("temperature", [](int row) { return row * 7 % 20; }), perhaps);
+  EXPECT_EQ(numbers_rows("number of rooms", scattered), no);
+  EXPECT_EQ(numbers_rows("year", [](int row) { return 1990 + row; }), no);
+  EXPECT_EQ(numbers_rows("shop id", [](int row) { return row % 3; }), no);
 }
 
 TEST(Table, NamesThePlaceOfEachFault) {
@@ -264,7 +275,7 @@ TEST(Targets, InDoubtAreRefusedUntilTheTaskIsGiven) {
       {"y\nyes\nYes\nno\n", "differ only in letter case"},
       {"y\ncaf\u00e9\ncafe\u0301\ntea\n", "Unicode form"},
       {"y\nno\n\uff4e\uff4f\nyes\n", "Unicode form"},
-      {"y\nyes\nyes.\nno\n", "or a full stop"},
+      {"y\nyes\nyes.\nno\n", "or punctuation"},
       {"y\n1\n2\n3\n4+\n", "line 5"},
       {"y\n$1\n$2\n$3\n$4\n$5\n$6\n$7\n$8\n$9\n1%\n2%\n3%\n4%\n5%\n6%\n7%\n8%\n9%\na\nb\nc\n",
        "not plain numbers"}};

@@ -3,6 +3,7 @@
 #include <numeric>
 #include <set>
 
+#include "nn/rounding.hpp"
 #include "nn/scaling.hpp"
 #include "nn/split.hpp"
 #include "tests/nn/support.hpp"
@@ -91,8 +92,18 @@ TEST(Split, RepeatedObservationsAreNoCopies) {
 }
 
 TEST(Scaling, AColumnThatVariesByRoundingAloneIsConstant) {
-  const auto scale_of = [](const std::vector<double>& column) {
-    return nn::measure_columns(column, 1).scale.front();
+  // Beside a second input, and with targets that follow the column or say nothing of it.
+  const auto scale_of = [](const std::vector<double>& values, bool tells = false) {
+    std::vector<double> inputs;
+    std::vector<std::int32_t> labels;
+    for (std::size_t row = 0; row < 60; ++row) {
+      inputs.insert(inputs.end(), {values[row % values.size()], 0.5 * row});
+      labels.push_back((tells ? row % values.size() == 0 : row < 30) ? 1 : 0);
+    }
+    Scaling measured = nn::measure_columns(inputs, 2);
+    nn::ignore_rounding_noise({.columns = 2, .inputs = inputs, .outputs = 2, .labels = labels},
+                              measured);
+    return measured.scale.front();
   };
   EXPECT_EQ(scale_of({1, 0.9999999999999998, 1.0000000000000002}), 0);
   EXPECT_EQ(scale_of({100, 99.9999999999999, 100}), 0);
@@ -100,9 +111,15 @@ TEST(Scaling, AColumnThatVariesByRoundingAloneIsConstant) {
   EXPECT_EQ(scale_of({1, 0.99999994F, 1.0000001F}), 0);
   EXPECT_EQ(scale_of({0, 1.11022302462516e-16, -0x1p-52}), 0);
   EXPECT_EQ(scale_of({0, 5.9604645e-08, -1.1920929e-07}), 0);
+  EXPECT_EQ(scale_of({0.999999, 1, 1.000001}), 0);
+  EXPECT_EQ(scale_of({1.2246e-16, -2.4493e-16, 3.6739e-16}), 0);
 
   EXPECT_EQ(scale_of({1700000000.25, 1700000000.75}), 0.25);
   EXPECT_EQ(scale_of({20240102, 20240104}), 1);
+  EXPECT_EQ(scale_of({2460000.5, 2460002.5}), 1);
+  EXPECT_NEAR(scale_of({52.52001, 52.52003}), 1e-5, 1e-12);
+  EXPECT_EQ(scale_of({0x1p-24, 0x3p-24}, true), 0x1p-24);
+  EXPECT_NEAR(scale_of({-1.1e-13, 1.1e-13}, true), 1.1e-13, 1e-25);
   EXPECT_NEAR(scale_of({1, 1.0001}), 5e-5, 1e-12);
   EXPECT_NEAR(scale_of({1e-19, 3e-19}), 1e-19, 1e-30);
   EXPECT_NEAR(scale_of({1e-200, 3e-200}), 1e-200, 1e-210);

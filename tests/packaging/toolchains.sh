@@ -10,8 +10,8 @@ reference=$root/build
 [[ -x $reference/tests/backends/fingerprint ]] || fail "run ./run test first"
 
 if [[ ! -d $work/forge ]]; then
-  micromamba create -qy -p "$work/forge" -f "$root/environment.yml" clangxx
-  "$work/forge/bin/python" -m pip install -q -r "$root/python/requirements-dev.txt"
+  micromamba create -qy -p "$work/forge" -f "$root/environment.yml" clangxx pandas pytest
+  "$work/forge/bin/python" -m pip install -q nanobind safetensors
 fi
 
 # bits_of BUILD_FOLDER PYTHON: what the library, the command and the module compute.
@@ -36,8 +36,10 @@ for compiler; do
   "${in_forge[@]}" cmake -S "$root" -B "$build" --preset test --log-level=WARNING \
     -DCMAKE_UNITY_BUILD=OFF -DCMAKE_CXX_FLAGS='-ffast-math -march=native' \
     -DMLPFLEET_BUILD_PYTHON=ON -DMLPFLEET_CUDA=OFF
-  "${in_forge[@]}" cmake --build "$build" --parallel "$(nproc)"
-  "${in_forge[@]}" ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure
+  "${in_forge[@]}" cmake --build "$build" --parallel "$(nproc)" -- -k 0
+  # No program built with -march=native runs on an older CPU.
+  "${in_forge[@]}" ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure \
+    --exclude-regex WithoutAvx
   diff <(echo "$expected") <(bits_of "$build" "$work/forge/bin/python") ||
     fail "$compiler gives other bits"
   echo "PASSED: $("$work/forge/bin/$compiler" --version | head -1)"

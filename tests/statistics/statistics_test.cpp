@@ -170,11 +170,13 @@ TEST(Rate, CountsNoRunTwice) {
     nn::replace_file(folder.path / "runs.csv", text);
     return refusal_of([&] { (void)read_run_risks(Table::read(folder.path / "runs.csv")); });
   };
-  EXPECT_THAT(refusal("scenario,n,replication,kl\na,10,0,0.5\na,10,1,0.4\na,10,0,0.3\n"),
+  EXPECT_THAT(refusal("scenario,n,replication,kl\na,10,0,0.5\na,10,1,0.4\na,10,0.0,0.3\n"),
               AllOf(HasSubstr("line 4"), HasSubstr("repeats the run on line 2")));
   EXPECT_EQ(refusal("scenario,n,replication,seed,kl\na,10,0,1,0.5\na,10,0,2,0.3\n"), "(accepted)");
   const std::string runs = "a,10,0.5\na,10,0.4\na,20,0.3\na,20,0.2\n";
-  EXPECT_THAT(refusal("scenario,n,kl\n" + runs + runs), HasSubstr("repeats each of its runs"));
+  EXPECT_THAT(refusal("scenario,n,kl\n" + runs + runs), HasSubstr("repeats an earlier run"));
+  EXPECT_THAT(refusal("scenario,n,kl\n" + runs + "a,20,0.12345678901\na,20,0.12345678901\n"),
+              HasSubstr("line 7"));
   EXPECT_EQ(refusal("scenario,n,kl\n" + runs + "a,20,0.2\n"), "(accepted)");
 }
 

@@ -65,7 +65,7 @@ class Case(unittest.TestCase):
         path = self.folder / out / file
         if not path.exists():
             return 0
-        with contextlib.closing(sqlite3.connect(path, 60)) as database:
+        with contextlib.closing(sqlite3.connect(path, timeout=60)) as database:
             return database.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
 
     def await_runs(self, process, out, count=1, **where):
@@ -153,6 +153,10 @@ class Usage(Case):
             said = self.run_to_end(TOOL, "network", "out", *key, "--out", name, status=2)
             self.assertIn("not a model", said)
             self.assertEqual((self.folder / name).read_bytes(), before)
+
+    def test_sizes_with_thousands_marks_are_refused(self):
+        said = self.run_to_end(*self.study("out", "--sizes", "16,384,32,768"), status=2)
+        self.assertIn("thousands", said)
 
     def test_only_a_launched_task_counts_as_a_rank(self):
         study = self.study("out", "--replications", "1")
@@ -262,16 +266,15 @@ class Readers(Case):
         self.assertIn("400 of 400 runs", (self.folder / "out/report.html").read_text())
         self.assert_undisturbed("out", *more)
 
-    def test_a_study_maps_no_file_and_waits_for_other_programs(self):
+    def test_a_study_maps_no_file_and_outlasts_another_programs_lock(self):
         more = "--replications", "100", "--threads", "1"
         study = self.start(*self.study("out", *more))
         self.await_runs(study, "out")
-        with contextlib.closing(sqlite3.connect(self.folder / "out/study.sqlite", 60)) as reader:
+        with contextlib.closing(sqlite3.connect(self.folder / "out/study.sqlite")) as reader:
             reader.execute("BEGIN")
             reader.execute("SELECT * FROM runs").fetchall()
             self.assertNotIn("study.sqlite", Path(f"/proc/{study.pid}/maps").read_text())
-            time.sleep(0.5)
-        self.assertEqual(study.wait(), 0)
+            self.assertEqual(study.wait(), 0)
         self.assertEqual(self.stored("out"), 200)
 
 

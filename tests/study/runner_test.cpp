@@ -86,7 +86,8 @@ TEST(Retraining, EndsWithEveryRunWithinTheFactorOrAtTheCap) {
   int capped = 0;
   for (const sim::Run& run : runs) {
     float lowest = kUnbounded;
-    for (const sim::Run& other : cell_runs(runs, run.key)) {
+    const std::span cell = cell_runs(runs, run.key);
+    for (const sim::Run& other : cell) {
       for (const FinalLosses& losses : other.networks) lowest = std::min(lowest, losses.training);
     }
     const std::size_t first = run.key.replication < 2 ? 3 : 1;
