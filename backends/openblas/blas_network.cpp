@@ -68,7 +68,7 @@ MLPFLEET_EVERY_WIDTH void sum_rows(Rows gradient, float* sums) {
 MLPFLEET_EVERY_WIDTH float sum_magnitudes(const float* values, std::size_t count) {
   float sum = 0;
 #pragma omp simd reduction(+ : sum)
-  for (std::size_t i = 0; i < count; ++i) sum += std::abs(values[i]);
+  for (std::size_t i = 0; i < count; ++i) sum += __builtin_fabsf(values[i]);
   return sum;
 }
 

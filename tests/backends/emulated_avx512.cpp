@@ -2,6 +2,7 @@
 
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #define SIMDE_NO_INLINE
+#define __mmask64 __mmask64  // Or SIMDe defines it a second time, and with Clang otherwise.
 #include <simde/x86/avx512.h>
 
 namespace {

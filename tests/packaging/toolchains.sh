@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Builds the working tree with conda-forge's newest compilers, CMake and libraries, without unity
 # builds, and under the flags of a careless parent project. Runs the tests there, and compares the
-# bits with those of ./run test's build. It needs micromamba and half an hour, so it is run by hand.
+# bits with those of ./run test's build. It needs micromamba and a quarter of an hour, so it is run by hand.
 #
 # toolchains.sh [g++] [clang++]    both by default; KEEP=FOLDER keeps the packages and the builds
 source "$(dirname "$0")/checks.sh"
@@ -25,14 +25,15 @@ bits_of() {
   PYTHONPATH=$1/python "$2" -c '
 import hashlib, mlpfleet
 x, y = mlpfleet.Scenario("A3").sample(500)
-print(hashlib.sha256(mlpfleet.MLPClassifier().fit(x, y).predict_proba(x)).hexdigest())'
+model = mlpfleet.MLPClassifier(random_state=0).fit(x, y)
+print(hashlib.sha256(model.predict_proba(x)).hexdigest())'
 }
 expected=$(bits_of "$reference" "$reference/venv/bin/python")
 
 (($#)) || set -- g++ clang++
 for compiler; do
   build=$work/$compiler
-  in_forge=(micromamba run -p "$work/forge" env CC="${compiler/%g++/gcc}" CXX="$compiler")
+  in_forge=(micromamba run -p "$work/forge" env CC=gcc CXX="$compiler")
   "${in_forge[@]}" cmake -S "$root" -B "$build" --preset test --log-level=WARNING \
     -DCMAKE_UNITY_BUILD=OFF -DCMAKE_CXX_FLAGS='-ffast-math -march=native' \
     -DMLPFLEET_BUILD_PYTHON=ON -DMLPFLEET_CUDA=OFF
