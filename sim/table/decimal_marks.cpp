@@ -1,5 +1,6 @@
 #include "sim/table/decimal_marks.hpp"
 
+#include <algorithm>
 #include <cstdint>
 
 #include "sim/table/numbers.hpp"
@@ -20,15 +21,16 @@ struct Evidence {
   bool has_hundreds = false;   ///< Some cell is like 961, beside which 1.455 looks like 1455.
 
   void add(std::string_view cell) {
-    const std::size_t first = cell.find_first_of(".,");
-    if (first == std::string_view::npos) {
+    const auto is_mark = [](char c) { return c == '.' || c == ','; };
+    const auto first = std::find_if(cell.begin(), cell.end(), is_mark);
+    if (first == cell.end()) {
       has_hundreds |= cell.size() == 3U + cell.starts_with('-') && is_digits(cell);
     } else if (const char mark = ambiguous_mark(cell)) {
       include(ambiguous, mark);
     } else {
-      const bool several = cell.find_first_of(".,", first + 1) != std::string_view::npos;
+      const bool several = std::any_of(first + 1, cell.end(), is_mark);
       const bool is_news = several ? !groups || decimal == kNeither
-                                   : (decimal & (cell[first] == '.' ? kPoint : kComma)) == 0;
+                                   : (decimal & (*first == '.' ? kPoint : kComma)) == 0;
       if (!is_news || !parse_number(cell)) return;
       include(decimal, parse_number(cell, '.') ? '.' : ',');
       groups |= several;

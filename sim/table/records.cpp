@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/range/iterator_range_core.hpp>
 #include <boost/spirit/home/x3.hpp>
+#include <utility>
 
 #include "mlpfleet/error.hpp"
 #include "sim/table/table.hpp"
@@ -22,7 +23,7 @@ class RecordReader {
         strict_line_(strict_line) {}
 
   /// Reads the next row that is not blank. False at the end.
-  bool read(Record& record) {
+  [[gnu::flatten]] bool read(Record& record) {
     while (at_ != end_) {
       record.line = line_;
       record.text.clear();
@@ -30,7 +31,7 @@ class RecordReader {
       bool last_was_quoted = read_cell(record);
       while (match(x3::lit(separator_))) last_was_quoted = read_cell(record);
       match(x3::eol);
-      line_ += 1 + static_cast<std::uint32_t>(std::ranges::count(record.text, '\n'));
+      line_ += 1 + std::exchange(line_ends_in_cells_, 0);
       if (!record.text.empty() || (record.size() == 1 && last_was_quoted)) return true;
     }
     return false;
@@ -45,23 +46,27 @@ class RecordReader {
     const auto padding = *((x3::lit(' ') | '\t') - separator_);
     const auto quoted =
         '"' >> x3::raw[*(~x3::char_('"') | R"("")")] >> '"' >> padding >> &(delimiter | x3::eoi);
-    const auto plain = x3::raw[*(x3::char_ - delimiter)];
+    const auto plain = x3::raw[*(x3::char_ - delimiter - '"')];
+    const auto free_text = x3::raw[*(x3::char_ - delimiter)];
 
     boost::iterator_range<const char*> found;
     match(padding);
     const bool is_quoted = match(quoted, found);
-    if (!is_quoted) match(plain, found);
-    std::string_view cell(found.begin(), found.end());
-    if (is_quoted) cell.remove_prefix(std::min(cell.find_first_not_of(' '), cell.size()));
-    cell = cell.substr(0, cell.find_last_not_of(is_quoted ? " " : " \t") + 1);
-
-    if (!is_quoted && cell.empty() && separator_ == ' ') return false;  // A run of spaces is one.
-    if (!is_quoted && line_ >= strict_line_ && cell.find('"') != std::string_view::npos) {
+    if (!is_quoted && line_ < strict_line_) {
+      match(free_text, found);
+    } else if (!is_quoted && !match(plain >> !x3::lit('"'), found)) {
       refuse("a quote is misplaced or never closed (inside a quoted cell, write it twice)");
     }
+    std::string_view cell(found.begin(), found.end());
+    while (cell.starts_with(' ')) cell.remove_prefix(1);
+    while (cell.ends_with(' ') || (!is_quoted && cell.ends_with('\t'))) cell.remove_suffix(1);
+
+    if (!is_quoted && cell.empty() && separator_ == ' ') return false;  // A run of spaces is one.
     if (record.size() == kMaxTableColumns) {
       refuse("over the limit of " + std::to_string(kMaxTableColumns) + " columns");
     }
+    if (is_quoted)
+      line_ends_in_cells_ += static_cast<std::uint32_t>(std::ranges::count(cell, '\n'));
     for (std::size_t pair = 0; is_quoted && (pair = cell.find('"')) != std::string_view::npos;) {
       record.text += cell.substr(0, pair + 1);
       cell.remove_prefix(pair + 2);
@@ -80,6 +85,7 @@ class RecordReader {
   char separator_;
   std::uint32_t strict_line_;
   std::uint32_t line_ = 1;
+  std::uint32_t line_ends_in_cells_ = 0;
 };
 
 }  // namespace
