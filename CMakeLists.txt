@@ -26,8 +26,11 @@ add_library(mlpfleet::mlpfleet ALIAS mlpfleet)
 mlpfleet_target(mlpfleet)
 # Whatever the build type. Unoptimised code calls inline functions such as std::isfinite, and the
 # linker may then choose a parent project's copy, compiled under its flags.
-target_compile_options(mlpfleet PRIVATE
-  $<$<COMPILE_LANGUAGE:CXX>:$<IF:$<BOOL:${MLPFLEET_SANITIZE}>,-O1,-O2>>)
+set(optimisation -O2)
+if(MLPFLEET_SANITIZE)
+  set(optimisation -O1)
+endif()
+target_compile_options(mlpfleet PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${optimisation}>)
 add_subdirectory(kernels)
 add_subdirectory(backends)
 add_subdirectory(nn)

@@ -235,7 +235,7 @@ def _train(jobs: list[_Job]) -> None:
             diverged.append(index)
             continue
         draft._accept(results[index])
-        vars(estimator).update(draft._fitted())
+        estimator.__dict__.update(draft._fitted())
         if fit.collapsed:
             collapsed.append(index)
         elif fit.cut_short:
