@@ -2,10 +2,7 @@ target_include_directories(mlpfleet PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOU
 target_sources(mlpfleet PRIVATE
   checks.cpp jobs.cpp registry.cpp shape.cpp
   cpu/cpu_backend.cpp cpu/cpu_network.cpp cpu/instruction_sets.cpp
-  host/host_backend.cpp host/resources.cpp host/thread_team.cpp host/threads.cpp)
-
-find_package(Threads REQUIRED)
-target_link_libraries(mlpfleet PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  host/host_backend.cpp host/thread_team.cpp)
 
 if(MLPFLEET_BASELINES)
   find_path(MLPFLEET_OPENBLAS_INCLUDE_DIR openblas_config.h PATH_SUFFIXES openblas)

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "backends/jobs.hpp"
-#include "backends/require.hpp"
+#include "support/require.hpp"
 
 namespace mlpfleet::backends {
 namespace {
@@ -108,13 +108,6 @@ void check_network(const Shape& shape, std::span<const float> parameters) {
   }
 }
 
-void check_batch_size(const Shape& shape, std::size_t batch_size) {
-  const std::size_t units =
-      std::accumulate(shape.widths.begin(), shape.widths.end(), std::size_t{});
-  require_between("the batch size times the sum of the widths", batch_size * units, 1,
-                  kMaxActivations);
-}
-
 void check_labels(std::span<const std::int32_t> labels, int classes, const char* name) {
   const auto bad = std::find_if(labels.begin(), labels.end(),
                                 [=](std::int32_t label) { return label < 0 || label >= classes; });
@@ -201,5 +194,5 @@ void mlpfleet::check(const Job& job) {
   backends::check_start(job.shape, job.parameters, job.settings);
   backends::check_data(job.shape, job.training, "training");
   if (job.validation.size > 0) backends::check_data(job.shape, job.validation, "validation");
-  backends::check_batch_size(job.shape, backends::largest_batch(job));
+  check_batch_size(job.shape, backends::largest_batch(job));
 }

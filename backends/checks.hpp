@@ -9,13 +9,9 @@
 
 namespace mlpfleet::backends {
 
-/// The most floats that one batch's activations may take.
-inline constexpr std::size_t kMaxActivations = 1'000'000'000;
-
 bool all_finite(std::span<const float> values);
 
 void check_network(const Shape& shape, std::span<const float> parameters);
-void check_batch_size(const Shape& shape, std::size_t batch_size);
 void check_trainer(const Shape& shape, std::span<const float> parameters,
                    const TrainingSettings& settings);
 void check_step(const Shape& shape, const TrainingSettings& settings, const DataView& batch);

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "backends/cpu/cpu_backend.hpp"
-#include "backends/host/resources.hpp"
-#include "backends/require.hpp"
 #include "mlpfleet/backend.hpp"
+#include "support/require.hpp"
+#include "support/resources.hpp"
 
 #if defined(MLPFLEET_HAS_CUDA)
 #include "backends/cuda/cuda_backend.hpp"
@@ -89,6 +89,8 @@ std::vector<Entry> entries() {
 }  // namespace
 }  // namespace backends
 
+int default_threads() { return support::usable_cores(); }
+
 std::vector<BackendStatus> list_backends() {
   std::vector<BackendStatus> statuses;
   for (const auto& entry : backends::entries()) statuses.push_back(entry.status({.threads = 1}));
@@ -98,7 +100,7 @@ std::vector<BackendStatus> list_backends() {
 std::unique_ptr<Backend> make_backend(std::string_view name, const BackendOptions& options) {
   BackendOptions resolved = options;
   if (resolved.threads == 0) resolved.threads = default_threads();
-  backends::require_between("the number of threads", resolved.threads, 1, backends::kMaxThreads);
+  require_between("the number of threads", resolved.threads, 1, support::kMaxThreads);
 
   if (name == "auto" && !options.devices.empty()) name = "cuda";
   const backends::InstructionSet& fastest = backends::fastest_instruction_set();

@@ -1,14 +1,12 @@
 #include "mlpfleet/shape.hpp"
 
 #include <cmath>
+#include <numeric>
 #include <string>
 
-#include "backends/require.hpp"
+#include "support/require.hpp"
 
 namespace mlpfleet {
-
-using backends::require;
-using backends::require_between;
 
 std::size_t Shape::weight_offset(int layer) const {
   std::size_t offset = 0;
@@ -33,6 +31,13 @@ void check(const Shape& shape) {
     require(shape.outputs() >= 2, "a classifier needs at least 2 classes");
     require(shape.output_bound == kUnbounded, "output_bound applies to squared loss only");
   }
+}
+
+void check_batch_size(const Shape& shape, std::size_t batch_size) {
+  const std::size_t units =
+      std::accumulate(shape.widths.begin(), shape.widths.end(), std::size_t{});
+  require_between("the batch size times the sum of the widths", batch_size * units, 1,
+                  kMaxActivations);
 }
 
 void check(const TrainingSettings& settings) {

@@ -7,19 +7,17 @@
 
 #include "bench/peers.hpp"
 #include "bench/suites.hpp"
+#include "bench/throughput/benchmark.hpp"
 #include "kernels/random.hpp"
-#include "sim/bench/benchmark.hpp"
 
 namespace mlpfleet::bench {
 namespace {
-
-using sim::Workload;
 
 enum class Work : bool { step, prediction };
 
 void time_network(benchmark::State& state, const Contender& contender, const Workload& workload,
                   Work work, bool all_live) {
-  Job job = sim::synthetic_job(workload, workload.batch, 0);
+  Job job = synthetic_job(workload, workload.batch, 0);
   // Repeating one batch must not thin the network out.
   job.settings.learning_rate = 1e-9F;
   for (int layer = 0; all_live && layer < job.shape.layers(); ++layer) {
@@ -46,8 +44,8 @@ void time_network(benchmark::State& state, const Contender& contender, const Wor
 }
 
 void add(const std::string& group, const Workload& workload, Work work, bool all_live = false) {
-  const std::string name = group + "/" + sim::describe_layers(workload.layers) + "@" +
-                           std::to_string(workload.batch) + "/";
+  const std::string name =
+      group + "/" + describe_layers(workload.layers) + "@" + std::to_string(workload.batch) + "/";
   const int widest = *std::max_element(workload.layers.begin(), workload.layers.end());
   for (const Contender& contender : contenders()) {
     if (widest > contender.widest) continue;
@@ -82,9 +80,9 @@ Workload random_workload(std::uint64_t key, int smallest_batch) {
 
 void add_network_benchmarks() {
   for (const Contender& contender : contenders()) {
-    sim::check_results(*contender.backend, contender.baseline, rectangle(3, 23, 3, 5, 40));
+    check_results(*contender.backend, contender.baseline, rectangle(3, 23, 3, 5, 40));
   }
-  for (const Workload& workload : sim::thesis_workloads()) {
+  for (const Workload& workload : thesis_workloads()) {
     add("thesis", workload, Work::step);
     add("all_live", workload, Work::step, true);
   }

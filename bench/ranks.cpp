@@ -5,7 +5,7 @@
 // The tasks are almost no work, and rank 0 takes none. So the time between them is a rank's
 // overhead for each, and rank 0's CPU time is that of serving and storing them.
 
-#include "sim/cluster/ranks.hpp"
+#include "tool/cluster/ranks.hpp"
 
 #include <fmt/format.h>
 
@@ -14,11 +14,14 @@
 #include <ctime>
 
 #include "sim/design/study_file.hpp"
-#include "sim/study/study.hpp"
-#include "tests/study/others_only.hpp"
+#include "tests/tool/others_only.hpp"
+#include "tool/store/store.hpp"
 
-namespace mlpfleet::sim {
+namespace mlpfleet::bench {
 namespace {
+
+using namespace sim;
+using namespace tool;
 
 constexpr const char* kStudy = R"(
   scenarios = ["A2"]
@@ -48,10 +51,10 @@ void coordinate(std::unique_ptr<Link> link, const Assignment& assignment) {
 }
 
 }  // namespace
-}  // namespace mlpfleet::sim
+}  // namespace mlpfleet::bench
 
 int main(int argc, char** argv) {
-  using namespace mlpfleet::sim;
+  using namespace mlpfleet::bench;
   auto link = join_launched_ranks();
   if (argc != 2 || !link || (link->rank() == 0 && holds_study(argv[1]))) {
     fmt::print(stderr, "usage: mpirun -np N bench_ranks NEW_FOLDER, with N at least 2\n");

@@ -58,7 +58,7 @@ mlpfleet_install_library(mlpfleet mlpfleet)
 if(MLPFLEET_MODEL_FILES)
   mlpfleet_install_library(mlpfleet_model_files model_files)
 endif()
-install(DIRECTORY kernels/include/ backends/include/ nn/include/ TYPE INCLUDE)
+install(DIRECTORY support/include/ kernels/include/ backends/include/ nn/include/ TYPE INCLUDE)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/mlpfleet)
 install(EXPORT mlpfleet NAMESPACE mlpfleet:: FILE mlpfleet-targets.cmake DESTINATION ${package_dir})

@@ -33,3 +33,13 @@ function(mlpfleet_target target)
   # Linking with fast math, or with -Ofast as the last level, flushes denormals in the whole process.
   target_link_options(${target} PRIVATE "$<HOST_LINK:${exact_math};-O2>")
 endfunction()
+
+# mlpfleet_module(NAME SOURCES file... [LIBRARIES target...]) adds a static library of the programs'
+# own. It compiles as one unit, so give file-local helpers distinct names within a folder.
+function(mlpfleet_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_library(${name} STATIC ${arg_SOURCES})
+  mlpfleet_target(${name})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ${MLPFLEET_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+  target_link_libraries(${name} PUBLIC mlpfleet mlpfleet_support fmt::fmt ${arg_LIBRARIES})
+endfunction()

@@ -7,7 +7,7 @@
 #include "kernels/inline.hpp"
 #include "kernels/lanes/lanes.hpp"
 #include "kernels/loss.hpp"
-#include "mlpfleet/operations.hpp"
+#include "mlpfleet/operands.hpp"
 #include "mlpfleet/training.hpp"
 
 namespace mlpfleet::kernels {

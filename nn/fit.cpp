@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "backends/require.hpp"
 #include "nn/longest_first.hpp"
 #include "nn/verdict.hpp"
+#include "support/require.hpp"
 
 namespace mlpfleet {
 namespace {
@@ -33,7 +33,7 @@ class JobFleet final : public nn::LongestFirst {
 std::vector<FitResult> fit(const Backend& backend, std::vector<Job> jobs, std::stop_token stop) {
   std::vector<double> costs;
   for (const Job& job : jobs) {
-    backends::naming_item("job", costs.size(), jobs.size(), [&] { check(job); });
+    naming_item("job", costs.size(), jobs.size(), [&] { check(job); });
     costs.push_back(estimated_cost(job.shape, job.training.size, job.settings));
   }
   std::vector<FitResult> results(jobs.size());

@@ -5,15 +5,14 @@
 #include <set>
 #include <string_view>
 
-#include "backends/require.hpp"
-#include "nn/checks.hpp"
+#include "support/require.hpp"
 
 namespace mlpfleet {
 namespace {
 
 void check_distinct(const char* what, const std::vector<std::string>& names, int width) {
   if (names.empty()) return;
-  nn::require_count(what, names.size(), width);
+  require_count(what, names.size(), width);
   if (std::set<std::string_view>(names.begin(), names.end()).size() != names.size()) {
     throw InvalidInput(std::string(what) + " must differ from each other");
   }
@@ -21,12 +20,12 @@ void check_distinct(const char* what, const std::vector<std::string>& names, int
 
 void check_scaling(const char* what, const Scaling& scaling, int width) {
   if (scaling == Scaling{}) return;
-  nn::require_count(what, scaling.mean.size(), width);
-  nn::require_count(what, scaling.scale.size(), width);
+  require_count(what, scaling.mean.size(), width);
+  require_count(what, scaling.scale.size(), width);
   for (int column = 0; column < width; ++column) {
-    backends::require(std::isfinite(scaling.mean[column]), "a mean must be finite");
-    backends::require(std::isfinite(scaling.scale[column]) && scaling.scale[column] > 0,
-                      "a scale must be finite and above 0");
+    require(std::isfinite(scaling.mean[column]), "a mean must be finite");
+    require(std::isfinite(scaling.scale[column]) && scaling.scale[column] > 0,
+            "a scale must be finite and above 0");
   }
 }
 
@@ -36,17 +35,17 @@ void check(const Model& model) {
   const Shape& shape = model.network.shape;
   const std::vector<float>& parameters = model.network.parameters;
   check(shape);
-  nn::require_count("parameters", parameters.size(), shape.parameter_count());
-  backends::require(
+  require_count("parameters", parameters.size(), shape.parameter_count());
+  require(
       std::all_of(parameters.begin(), parameters.end(), [](float p) { return std::isfinite(p); }),
       "a parameter is not finite");
   check_distinct("input names", model.input_names, shape.inputs());
   check_distinct("output names", model.output_names, shape.outputs());
   check_scaling("input means and scales", model.input_scaling, shape.inputs());
   check_scaling("output means and scales", model.output_scaling, shape.outputs());
-  backends::require(shape.loss == Loss::squared || model.output_scaling == Scaling{},
-                    "a classifier's outputs cannot be scaled");
-  backends::require(model.label_type <= LabelType::boolean, "unknown label type");
+  require(shape.loss == Loss::squared || model.output_scaling == Scaling{},
+          "a classifier's outputs cannot be scaled");
+  require(model.label_type <= LabelType::boolean, "unknown label type");
 }
 
 }  // namespace mlpfleet

@@ -5,8 +5,8 @@
 #include <numeric>
 #include <string>
 
-#include "nn/checks.hpp"
 #include "nn/scaling.hpp"
+#include "support/require.hpp"
 
 namespace mlpfleet {
 namespace {
@@ -58,7 +58,7 @@ void ModelPredictor::predict(Values inputs, Outputs outputs, Output kind,
   const std::size_t rows = nn::row_count("inputs", inputs, shape_.inputs());
   const std::size_t width = shape_.outputs();
   const Values room = std::visit([](auto span) { return Values(span); }, outputs);
-  nn::require_count("rows of outputs", nn::row_count("outputs", room, shape_.outputs()), rows);
+  require_count("rows of outputs", nn::row_count("outputs", room, shape_.outputs()), rows);
   nn::check_values("inputs", inputs, shape_.inputs());
 
   const std::size_t block = std::min(kBlockValues / std::max(shape_.inputs(), shape_.outputs()),

@@ -8,16 +8,14 @@
 #include <string>
 #include <utility>
 
-#include "backends/checks.hpp"
-#include "backends/require.hpp"
 #include "kernels/random.hpp"
 #include "mlpfleet/failure.hpp"
-#include "nn/checks.hpp"
 #include "nn/longest_first.hpp"
 #include "nn/rounding.hpp"
 #include "nn/scaling.hpp"
 #include "nn/split.hpp"
 #include "nn/verdict.hpp"
+#include "support/require.hpp"
 
 namespace mlpfleet {
 namespace {
@@ -220,25 +218,24 @@ void check(const TrainTask& task) {
   const Shape shape = shape_of(task);
   check(shape);
   const std::size_t rows = nn::row_count("inputs", samples.inputs, samples.columns);
-  backends::require_between("the number of rows", rows, 1, kMaxSamples);
+  require_between("the number of rows", rows, 1, kMaxSamples);
   const TrainingSettings settings = settings_for(task.options, rows);
   check(settings);
-  backends::check_batch_size(shape, settings.batch_size);
-  backends::require(task.options.validation_fraction >= 0 && task.options.validation_fraction < 1,
-                    "validation_fraction must be at least 0 and below 1");
-  backends::require(samples.labels.empty() != (nn::value_count(samples.targets) == 0),
-                    "give either labels or targets");
+  check_batch_size(shape, settings.batch_size);
+  require(task.options.validation_fraction >= 0 && task.options.validation_fraction < 1,
+          "validation_fraction must be at least 0 and below 1");
+  require(samples.labels.empty() != (nn::value_count(samples.targets) == 0),
+          "give either labels or targets");
   nn::check_values("inputs", samples.inputs, samples.columns);
   if (samples.labels.empty()) {
-    nn::require_count("rows of targets", nn::row_count("targets", samples.targets, samples.outputs),
-                      rows);
+    require_count("rows of targets", nn::row_count("targets", samples.targets, samples.outputs),
+                  rows);
     nn::check_values("targets", samples.targets, samples.outputs);
     if (samples.loss == Loss::cross_entropy) check_probabilities(samples.targets, samples.outputs);
   } else {
-    backends::require(samples.loss == Loss::cross_entropy,
-                      "a regression takes targets, not labels");
-    backends::require(samples.labels.data() != nullptr, "labels is null");
-    nn::require_count("labels", samples.labels.size(), rows);
+    require(samples.loss == Loss::cross_entropy, "a regression takes targets, not labels");
+    require(samples.labels.data() != nullptr, "labels is null");
+    require_count("labels", samples.labels.size(), rows);
     check_labels(samples.labels, samples.outputs);
   }
 }
@@ -249,7 +246,7 @@ std::vector<TrainResult> train(const Backend& backend, std::span<const TrainTask
   std::vector<double> costs;
   for (const TrainTask& task : tasks) {
     if (stop.stop_requested()) return results;
-    backends::naming_item("task", costs.size(), tasks.size(), [&] { check(task); });
+    naming_item("task", costs.size(), tasks.size(), [&] { check(task); });
     costs.push_back(cost_of(task));
   }
   TaskFleet fleet(backend, costs, tasks, results, progress);

@@ -1,22 +1,49 @@
 #!/usr/bin/env bash
-# Each layer may include only itself and the layers before it.
+# Which folder may include which headers, beside its own. docs/architecture.md gives the reasons.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-layers=(kernels backends nn sim bench tests)
 status=0
-for ((i = 0; i < 4; ++i)); do
-  for later in "${layers[@]:i+1}"; do
-    names=("$later/")
-    for header in "$later"/include/mlpfleet/*; do
-      [[ -e $header ]] && names+=("mlpfleet/${header##*/}")
-    done
-    for name in "${names[@]}"; do
-      if grep -rnE "#include [\"<]$name" "${layers[i]}"; then status=1; fi
-    done
-  done
-done
-# The kernels do not allocate, start threads, throw or do I/O.
-if grep -rnE '#include <(vector|string|memory|thread|mutex|stdexcept|.*stream|cstdio|cstdlib)>' kernels; then
-  status=1
-fi
+
+# The headers that a folder installs for users.
+installed() { find "${@/%//include}" -type f -printf 'mlpfleet/%f|' | sed 's/|$//'; }
+
+# may_include FOLDER PATTERN...
+may_include() {
+  local allowed
+  allowed=$(IFS='|' && echo "$1/.*|${*:2}")
+  if grep -rnE '#include ("[a-z]+/|<mlpfleet/)' "$1" | grep -vE "[\"<]($allowed)(\.hpp)?[\">]"; then
+    echo "^ not offered to $1/" && status=1
+  fi
+}
+
+# never FOLDERS PATTERN REASON
+never() {
+  # shellcheck disable=SC2086
+  if grep -rnE --include='*pp' --include='*.cu' "$2" $1; then echo "^ $3" && status=1; fi
+}
+
+library=$(installed support kernels backends nn)
+engines='kernels/(batch|random|sizes|summation|training_loop|update)'
+launches='kernels/(cpu/(instruction_sets|kernel_table|workspace)|cuda/(entry|fleet_job|wide_arguments))'
+tables='nn/table/(bookkeeping|csv_writer|samples|table)'
+experiment='sim/(design/(design|document|limits|study_file)|formula/(elementary|formula)|scenario/(description|scenario|stream)'
+experiment+='|statistics/(rates|risk|small_values)|study/(plan|retraining|run|runner|schedule|study|study_rates))'
+commands='tool/commands/(backend_choice|columns|commands|progress)'
+
+may_include support "$(installed support)"
+may_include kernels "$(installed kernels)"
+may_include backends "$(installed support kernels backends)" 'support/.*' "$engines" "$launches"
+may_include nn "$library" 'support/(files|require)' kernels/random
+may_include sim "$library" 'support/(parallel|require)' kernels/random
+may_include tool "$library" 'support/.*' kernels/random "$tables" "$experiment"
+may_include python "$library" 'support/(files|require)' "$experiment"
+may_include bench/throughput "$library" 'support/files' kernels/random "$commands"
+
+never kernels '#include <(vector|string|memory|thread|mutex|stdexcept|.*stream|cstdio|cstdlib)>' \
+  'the kernels do not allocate, start threads, throw or do I/O'
+never 'backends nn sim' '#include <(iostream|fstream)>|\b(fmt::print|f?printf|f?puts)\(|\b(fs|filesystem)::(exists|create|remove|rename|copy)' \
+  'only tool/ prints, and only support/ and tool/ touch folders'
+never 'backends nn sim tool python bench/throughput' \
+  '#include <(unistd|fcntl|dlfcn|sched|spawn|semaphore|sys/.*)\.h>|#include <csignal>|getenv\(' \
+  'calls to the operating system belong in support/'
 exit $status

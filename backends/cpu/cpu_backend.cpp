@@ -4,7 +4,7 @@
 #include "backends/cpu/cpu_network.hpp"
 #include "backends/host/flush_denormals.hpp"
 #include "backends/host/host_backend.hpp"
-#include "backends/host/resources.hpp"
+#include "support/shared_library.hpp"
 
 namespace mlpfleet::backends {
 namespace {
@@ -57,7 +57,8 @@ class CpuBackend final : public HostBackend {
     return processor_name() + (why_no_gpu_.empty() ? "" : "; no GPU, as " + why_no_gpu_);
   }
   [[nodiscard]] std::string why_no_gpu() const override {
-    return !why_no_gpu_.empty() && has_gpu_driver() ? why_no_gpu_ : "";
+    if (why_no_gpu_.empty()) return "";
+    return support::SharedLibrary::is_installed("libcuda.so.1") ? why_no_gpu_ : "";
   }
   [[nodiscard]] const Operations& operations() const override { return operations_; }
 

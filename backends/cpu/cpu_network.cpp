@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "backends/checks.hpp"
-#include "backends/host/arena.hpp"
 #include "backends/host/thread_team.hpp"
 #include "kernels/summation.hpp"
+#include "support/arena.hpp"
 
 namespace mlpfleet::backends {
 namespace {
@@ -138,7 +138,7 @@ class CpuNetwork final : public HostNetwork {
   }
 
   /// Training keeps every layer's values. Inference alternates between two buffers.
-  Pass lay_out_pass(Arena& arena, int samples, bool for_training) const {
+  Pass lay_out_pass(support::Arena& arena, int samples, bool for_training) const {
     const std::ptrdiff_t stride = spread_stride(samples);
     const std::size_t layers = shape_.widths.size();
     const std::size_t rows = std::accumulate(shape_.widths.begin(), shape_.widths.end(), layers);
@@ -211,13 +211,13 @@ class CpuNetwork final : public HostNetwork {
   int widest_;
   bool defers_;
   ThreadTeam team_;
-  Arena arena_;
+  support::Arena arena_;
   kernels::Model model_;
   kernels::ParameterRows parameters_{};
   std::ptrdiff_t padded_count_ = 0;
   std::vector<float> kept_;
   kernels::TrainingPass training_{};
-  Arena inference_arena_;
+  support::Arena inference_arena_;
   std::vector<Pass> inference_;
 };
 

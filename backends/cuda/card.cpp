@@ -1,14 +1,13 @@
 #include "backends/cuda/card.hpp"
 
-#include <dlfcn.h>
-#include <unistd.h>
-
 #include <cstdint>
 #include <exception>
 #include <limits>
 #include <stdexcept>
 
 #include "kernels/cuda/fleet_job.hpp"
+#include "support/process.hpp"
+#include "support/shared_library.hpp"
 
 namespace mlpfleet::backends::gpu {
 namespace {
@@ -20,10 +19,8 @@ std::string version_text(int version) {
 /// The runtime calls device 0 current on a thread that has never used one, and going back to it
 /// would start a context on a card that nobody asked for. Only the driver can tell the difference.
 bool thread_has_context() {
-  static const auto current_context = [] {
-    void* const driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-    return reinterpret_cast<int (*)(void**)>(driver ? dlsym(driver, "cuCtxGetCurrent") : nullptr);
-  }();
+  static const auto current_context =
+      support::SharedLibrary::find_if_loaded<int(void**)>("libcuda.so.1", "cuCtxGetCurrent");
   void* context = nullptr;
   return current_context == nullptr || (current_context(&context) == 0 && context != nullptr);
 }
@@ -31,8 +28,8 @@ bool thread_has_context() {
 }  // namespace
 
 void require_first_process() {
-  static const pid_t first = getpid();
-  if (getpid() == first) return;
+  static const int first = support::process_id();
+  if (support::process_id() == first) return;
   throw std::runtime_error(
       "CUDA does not survive fork, and this process's parent has used it; start workers with "
       "spawn, or give them the cpu backend");

@@ -2,24 +2,24 @@
 
 #include <stdexcept>
 
-#include "backends/host/shared_library.hpp"
+#include "support/shared_library.hpp"
 
 namespace mlpfleet::backends::gpu {
 namespace {
 
 /// The loader's own search comes first, and then the toolkit that this was built with.
-SharedLibrary open_cublas() {
+support::SharedLibrary open_cublas() {
   const std::string file = "libcublas.so." + std::to_string(CUBLAS_VER_MAJOR);
   try {
-    return SharedLibrary(file);
+    return support::SharedLibrary(file);
   } catch (const std::runtime_error&) {
-    return SharedLibrary(MLPFLEET_CUDA_LIBRARY_DIR "/" + file);
+    return support::SharedLibrary(MLPFLEET_CUDA_LIBRARY_DIR "/" + file);
   }
 }
 
 Cublas load_cublas() {
   try {
-    const SharedLibrary library = open_cublas();
+    const support::SharedLibrary library = open_cublas();
     const auto version = [&](libraryPropertyType part) {
       int number = 0;
       library.find<decltype(cublasGetProperty)>("cublasGetProperty")(part, &number);

@@ -12,7 +12,7 @@
 #include "backends/cpu/cpu_backend.hpp"
 #include "backends/cuda/fleet_queue.hpp"
 #include "backends/cuda/setup.hpp"
-#include "backends/host/threads.hpp"
+#include "support/parallel.hpp"
 
 #if defined(MLPFLEET_HAS_CUBLAS)
 #include "backends/cuda/cublas_library.hpp"
@@ -114,7 +114,7 @@ class CudaBackend final : public Backend {
   [[nodiscard]] std::unique_ptr<Predictor> predictor(
       const Shape& shape, std::span<const float> parameters) const override {
     // Inside a fleet's callback the cards are busy, and the CPU gives the same bits.
-    if (is_worker_thread()) return host_->predictor(shape, parameters);
+    if (support::is_worker_thread()) return host_->predictor(shape, parameters);
     check_network(shape, parameters);
     return make_device_trainer(setup_, shape, parameters, {.batch_size = 0});
   }

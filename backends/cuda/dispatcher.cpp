@@ -14,8 +14,8 @@
 #include "backends/cuda/fleet_queue.hpp"
 #include "backends/cuda/lockstep.hpp"
 #include "backends/cuda/setup.hpp"
-#include "backends/host/resources.hpp"
-#include "backends/host/threads.hpp"
+#include "support/parallel.hpp"
+#include "support/resources.hpp"
 
 namespace mlpfleet::backends::gpu {
 namespace {
@@ -36,11 +36,11 @@ class Dispatcher {
     const int helpers =
         static_cast<int>(std::clamp<std::size_t>(fleet_size_, 1, setup_.options.threads));
     std::atomic<std::size_t> next_role = 0;
-    run_workers(helpers + static_cast<int>(stations_.size()), stop,
-                [&](const std::stop_token& ending) {
-                  const std::size_t role = next_role++;
-                  role < stations_.size() ? drive(stations_[role], ending) : help(ending);
-                });
+    support::run_workers(helpers + static_cast<int>(stations_.size()), stop,
+                         [&](const std::stop_token& ending) {
+                           const std::size_t role = next_role++;
+                           role < stations_.size() ? drive(stations_[role], ending) : help(ending);
+                         });
   }
 
  private:
@@ -241,7 +241,7 @@ class Dispatcher {
   const std::size_t fleet_size_ = fleet_.size();
   int most_held_ = 0;
   /// A job keeps its data on the host too, until it has finished.
-  const std::size_t most_held_bytes_ = usable_memory() / 4;
+  const std::size_t most_held_bytes_ = support::usable_memory() / 4;
 
   std::mutex mutex_;
   std::condition_variable_any changed_;

@@ -1,24 +1,19 @@
 #include "backends/cuda/tuning.hpp"
 
 #include <charconv>
-#include <cstdlib>
-#include <string_view>
 
-#include "backends/require.hpp"
+#include "support/process.hpp"
+#include "support/require.hpp"
 
 namespace mlpfleet::backends::gpu {
 
 Tuning Tuning::from_environment() {
-  const auto variable = [](const char* name) {
-    const char* const value = std::getenv(name);
-    return std::string_view(value == nullptr ? "" : value);
-  };
   Tuning tuning;
-  if (const auto path = variable("MLPFLEET_CUDA_PATH"); !path.empty()) {
+  if (const auto path = support::environment_variable("MLPFLEET_CUDA_PATH"); !path.empty()) {
     require(path == "fleet" || path == "wide", "MLPFLEET_CUDA_PATH must be fleet or wide");
     tuning.path = path == "fleet" ? Path::fleet : Path::wide;
   }
-  if (const auto kib = variable("MLPFLEET_CUDA_SHARED_KIB"); !kib.empty()) {
+  if (const auto kib = support::environment_variable("MLPFLEET_CUDA_SHARED_KIB"); !kib.empty()) {
     const char* const end = kib.data() + kib.size();
     require(std::from_chars(kib.data(), end, tuning.shared_kib).ptr == end,
             "MLPFLEET_CUDA_SHARED_KIB must be a whole number");

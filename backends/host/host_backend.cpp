@@ -9,10 +9,10 @@
 
 #include "backends/checks.hpp"
 #include "backends/host/flush_denormals.hpp"
-#include "backends/host/threads.hpp"
 #include "backends/jobs.hpp"
 #include "kernels/summation.hpp"
 #include "kernels/training_loop.hpp"
+#include "support/parallel.hpp"
 
 namespace mlpfleet::backends {
 namespace {
@@ -108,7 +108,7 @@ double HostBackend::measure_peak() const {
   constexpr std::chrono::milliseconds kDuration(100);
   constexpr std::int64_t kRounds = 100'000;
   std::atomic<double> total = 0;
-  run_workers(threads_, {}, [&](const std::stop_token&) {
+  support::run_workers(threads_, {}, [&](const std::stop_token&) {
     double best = 0;
     for (auto start = Clock::now(), end = start + kDuration; start < end; start = Clock::now()) {
       const double operations = kernels_.peak_flops(kRounds);
@@ -123,7 +123,7 @@ double HostBackend::measure_peak() const {
 
 void HostBackend::fit(Fleet& fleet, std::stop_token stop) const {
   const int workers = static_cast<int>(std::clamp<std::size_t>(fleet.size(), 1, threads_));
-  run_workers(workers, stop, [&](const std::stop_token& ending) {
+  support::run_workers(workers, stop, [&](const std::stop_token& ending) {
     while (!ending.stop_requested()) {
       const std::optional<Job> job = fleet.next();
       if (!job) return;
@@ -141,15 +141,16 @@ std::unique_ptr<Predictor> HostBackend::predictor(const Shape& shape,
                                                   std::span<const float> parameters) const {
   check_network(shape, parameters);
   return std::make_unique<HostTrainer>(
-      make_network({shape, parameters, 0, threads_available(threads_)}), shape, TrainingSettings{});
+      make_network({shape, parameters, 0, support::threads_available(threads_)}), shape,
+      TrainingSettings{});
 }
 
 std::unique_ptr<Trainer> HostBackend::trainer(const Shape& shape, std::span<const float> parameters,
                                               const TrainingSettings& settings) const {
   check_trainer(shape, parameters, settings);
   return std::make_unique<HostTrainer>(
-      make_network({shape, parameters, settings.batch_size, threads_available(threads_)}), shape,
-      settings);
+      make_network({shape, parameters, settings.batch_size, support::threads_available(threads_)}),
+      shape, settings);
 }
 
 }  // namespace mlpfleet::backends

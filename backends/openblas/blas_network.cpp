@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "backends/cpu/instruction_sets.hpp"
-#include "backends/host/arena.hpp"
 #include "kernels/summation.hpp"
+#include "support/arena.hpp"
 
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
 #define MLPFLEET_EVERY_WIDTH __attribute__((target_clones("avx512f", "avx2", "default")))
@@ -213,7 +213,7 @@ class BlasNetwork final : public HostNetwork {
   int threads_;
   std::size_t count_;
   std::vector<std::ptrdiff_t> offsets_;
-  Arena arena_;
+  support::Arena arena_;
   kernels::ParameterRows parameters_{};
   std::vector<float> kept_;
   kernels::BatchRows rows_{};

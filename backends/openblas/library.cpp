@@ -3,14 +3,14 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "backends/host/shared_library.hpp"
+#include "support/shared_library.hpp"
 
 namespace mlpfleet::backends {
 namespace {
 
 OpenBlas load() {
   try {
-    const SharedLibrary library("libopenblas.so.0");
+    const support::SharedLibrary library("libopenblas.so.0");
     std::string product;
     std::string version;
     std::istringstream(library.find<char*()>("openblas_get_config")()) >> product >> version;

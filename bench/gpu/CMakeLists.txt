@@ -8,8 +8,8 @@ set(MLPFLEET_BASELINES ON)
 set(MLPFLEET_CUDA_CARDS present)
 add_subdirectory(${root} mlpfleet)
 
-add_executable(gpu_probe probe.cpp ${root}/sim/bench/benchmark.cpp ${root}/sim/bench/workloads.cpp
-               ${root}/tests/support/problems.cpp)
+add_executable(gpu_probe probe.cpp ../throughput/benchmark.cpp ../throughput/workloads.cpp
+               ${root}/tests/helpers/problems.cpp)
 target_include_directories(gpu_probe PRIVATE ${root})
 target_link_libraries(gpu_probe PRIVATE mlpfleet)
 
@@ -17,9 +17,9 @@ target_link_libraries(gpu_probe PRIVATE mlpfleet)
 find_package(GTest CONFIG QUIET)
 if(TARGET GTest::gmock)
   find_package(CUDAToolkit REQUIRED)
-  file(GLOB shared_tests CONFIGURE_DEPENDS ${root}/tests/support/*.cpp ${root}/tests/contract/*.cpp)
-  add_executable(card_tests EXCLUDE_FROM_ALL ${shared_tests} ${root}/tests/cuda/gpu_test.cpp
-                 ${root}/tests/cuda/same_bits_test.cpp ${root}/tests/cuda/real_card.cpp)
+  file(GLOB shared_tests CONFIGURE_DEPENDS ${root}/tests/helpers/*.cpp ${root}/tests/backends/contract/*.cpp)
+  add_executable(card_tests EXCLUDE_FROM_ALL ${shared_tests} ${root}/tests/backends/cuda/gpu_test.cpp
+                 ${root}/tests/backends/cuda/same_bits_test.cpp ${root}/tests/backends/cuda/real_card.cpp)
   target_include_directories(card_tests PRIVATE ${root})
   target_compile_options(card_tests PRIVATE -O0)
   set_target_properties(card_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

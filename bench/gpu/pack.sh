@@ -18,7 +18,7 @@ cmake --build $tree --target mlpfleet_tool card_tests
 
 rm -rf $packed
 mkdir -p $packed/lib
-for program in $tree/mlpfleet $tree/tests/cuda/card_tests; do
+for program in $tree/mlpfleet $tree/tests/backends/cuda/card_tests; do
   strip -o "$packed/${program##*/}" "$program"
   # The C and C++ runtimes stay the other machine's, which must be no older than these.
   ldd "$program" | awk '$3 ~ /^\// && $1 !~ /^lib(c|m|stdc\+\+|gcc_s)\.so/ { print $3 }' |

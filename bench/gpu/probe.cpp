@@ -11,9 +11,9 @@
 #include <string>
 #include <vector>
 
+#include "bench/throughput/benchmark.hpp"
 #include "mlpfleet/fit.hpp"
-#include "sim/bench/benchmark.hpp"
-#include "tests/support/problems.hpp"
+#include "tests/helpers/problems.hpp"
 
 namespace mlpfleet {
 namespace {
@@ -21,12 +21,12 @@ namespace {
 /// The thesis's six shapes, a wide one, and every other setting.
 std::vector<Job> varied_jobs() {
   std::vector<Job> jobs;
-  for (const sim::Workload& workload : sim::thesis_workloads()) {
-    jobs.push_back(sim::synthetic_job(workload, 1000, 300));
+  for (const Workload& workload : thesis_workloads()) {
+    jobs.push_back(synthetic_job(workload, 1000, 300));
     jobs.back().settings.learning_rate = 0.005F;  // Thins the network within a few epochs.
   }
-  jobs.push_back(sim::synthetic_job({{33, 300, 129, 7}, 600}, 1220, 100));
-  jobs.push_back(sim::synthetic_job({{3, 9, 4}, 8}, 100, 0));
+  jobs.push_back(synthetic_job({{33, 300, 129, 7}, 600}, 1220, 100));
+  jobs.push_back(synthetic_job({{3, 9, 4}, 8}, 100, 0));
   jobs.back().settings = {.l1_on_biases = true,
                           .parameter_bound = 1,
                           .optimizer = Optimizer::sgd,
@@ -42,11 +42,10 @@ std::vector<Job> varied_jobs() {
 /// More jobs than the largest card holds, as in a study: blocks pair up, and the queue and the
 /// memory are refilled while kernels run.
 std::vector<Job> crowd_of_jobs() {
-  const std::vector<sim::Workload> workloads = sim::thesis_workloads();
+  const std::vector<Workload> workloads = thesis_workloads();
   std::vector<Job> jobs;
   for (std::size_t index = 0; index < 1200; ++index) {
-    jobs.push_back(
-        sim::synthetic_job(workloads[index % workloads.size()], 200 + index % 5 * 150, 100));
+    jobs.push_back(synthetic_job(workloads[index % workloads.size()], 200 + index % 5 * 150, 100));
     jobs.back().settings.learning_rate = 0.005F;
     jobs.back().seed = index;
   }
@@ -68,7 +67,7 @@ bool card_agrees(std::vector<Job> jobs, int epochs) {
     if (testing::bits_of(actual[index]) == testing::bits_of(expected[index])) continue;
     ++different;
     std::printf("job %zu, layers %s: DIFFERENT\n", index,
-                sim::describe_layers(jobs[index].shape.widths).c_str());
+                describe_layers(jobs[index].shape.widths).c_str());
   }
   std::printf("%s: %zu of %zu results differ from %s's\n", card->description().c_str(), different,
               jobs.size(), cpu.c_str());
@@ -77,17 +76,17 @@ bool card_agrees(std::vector<Job> jobs, int epochs) {
 
 bool card_agrees_on_all(int epochs) {
   std::vector<Job> jobs = varied_jobs();
-  jobs.push_back(sim::synthetic_job({{8, 1536, 1536, 3}, 1536}, 1536, 0));  // For the largest tile.
+  jobs.push_back(synthetic_job({{8, 1536, 1536, 3}, 1536}, 1536, 0));  // For the largest tile.
   const bool few_agree = card_agrees(jobs, epochs);
   return card_agrees(crowd_of_jobs(), epochs) && few_agree;
 }
 
 /// Prints a line for each timing: its name, and the microseconds of one network's step.
-void print_timings(const sim::Workload& workload, int networks) {
+void print_timings(const Workload& workload, int networks) {
   constexpr double kEffort = 2;
   for (const std::string backend : {"cuda", "cublas"}) {
-    const sim::BenchmarkPlan plan{{workload}, backend, {}, networks, kEffort};
-    for (const sim::Measurement& row : sim::run_benchmark(plan, {}, [](double) {})) {
+    const BenchmarkPlan plan{{workload}, backend, {}, networks, kEffort};
+    for (const Measurement& row : run_benchmark(plan, {}, [](double) {})) {
       std::printf("%s%s %.3f\n", backend.c_str(), row.workload == "training" ? "_training" : "",
                   row.us_per_step);
       std::fflush(stdout);

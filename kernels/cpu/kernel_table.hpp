@@ -5,7 +5,7 @@
 
 #include "kernels/batch.hpp"
 #include "kernels/cpu/workspace.hpp"
-#include "mlpfleet/operations.hpp"
+#include "mlpfleet/operands.hpp"
 #include "mlpfleet/training.hpp"
 
 namespace mlpfleet::kernels {

@@ -10,7 +10,7 @@
 #include "kernels/cpu/workspace.hpp"
 #include "kernels/loss.hpp"
 #include "kernels/summation.hpp"
-#include "mlpfleet/operations.hpp"
+#include "mlpfleet/operands.hpp"
 
 namespace mlpfleet::kernels {
 

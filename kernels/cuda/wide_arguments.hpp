@@ -12,7 +12,7 @@
 #include "kernels/summation.hpp"
 #include "kernels/training_loop.hpp"
 #include "kernels/update.hpp"
-#include "mlpfleet/operations.hpp"
+#include "mlpfleet/operands.hpp"
 
 namespace mlpfleet::kernels::gpu {
 

@@ -1,13 +1,10 @@
 #include "nn/c_api/conversions.hpp"
 
-#include "backends/require.hpp"
 #include "nn/c_api/boundary.hpp"
-#include "nn/checks.hpp"
+#include "support/require.hpp"
 
 namespace mlpfleet::c_api {
 namespace {
-
-using backends::require_between;
 
 static_assert(MLPF_SQUARED == static_cast<int>(Loss::squared) &&
               MLPF_SGD == static_cast<int>(Optimizer::sgd) &&
@@ -43,7 +40,7 @@ Shape shape_from(const mlpf_network& network) {
               network.output_bound == 0 ? kUnbounded : network.output_bound};
   check(shape);
   not_null(network.parameters, "parameters");
-  nn::require_count("parameters", network.parameter_count, shape.parameter_count());
+  require_count("parameters", network.parameter_count, shape.parameter_count());
   return shape;
 }
 
@@ -73,8 +70,8 @@ TrainingSettings settings_from(const mlpf_settings& settings) {
 
 DataView data_from(const mlpf_data& data, const Shape& shape) {
   if (data.rows == 0) return {};
-  nn::require_count("columns of inputs", data.columns, shape.inputs());
-  nn::require_count("outputs in the data", data.outputs, shape.outputs());
+  require_count("columns of inputs", data.columns, shape.inputs());
+  require_count("outputs in the data", data.outputs, shape.outputs());
   return {data.rows, data.inputs, data.labels, data.targets};
 }
 

@@ -1,9 +1,8 @@
 // Models, and predicting with them.
 
-#include "backends/require.hpp"
 #include "nn/c_api/boundary.hpp"
 #include "nn/c_api/conversions.hpp"
-#include "nn/checks.hpp"
+#include "support/require.hpp"
 
 using namespace mlpfleet;
 using namespace mlpfleet::c_api;
@@ -22,7 +21,7 @@ const T* data_or_null(const std::vector<T>& values) {
 }
 
 std::vector<std::string> names_from(const char* const* names, int count) {
-  backends::require_between("the number of names", count, 0, kMaxWidth);
+  require_between("the number of names", count, 0, kMaxWidth);
   std::vector<std::string> copies;
   for (int index = 0; index < count; ++index) {
     copies.emplace_back(not_null(not_null(names, "the list of names")[index], "a name"));
@@ -96,9 +95,9 @@ mlpf_status mlpf_predict(mlpf_predictor* predictor, size_t rows, const float* in
                          int input_columns, float* outputs, int output_columns) {
   return guarded([&] {
     const Shape& shape = not_null(predictor, "predictor")->shape;
-    backends::require_between("the number of rows", rows, 1, kMaxSamples);
-    nn::require_count("columns of inputs", input_columns, shape.inputs());
-    nn::require_count("columns of outputs", output_columns, shape.outputs());
+    require_between("the number of rows", rows, 1, kMaxSamples);
+    require_count("columns of inputs", input_columns, shape.inputs());
+    require_count("columns of outputs", output_columns, shape.outputs());
     predictor->predictor.predict(std::span(not_null(inputs, "inputs"), rows * input_columns),
                                  std::span(not_null(outputs, "outputs"), rows * output_columns));
   });

@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "backends/require.hpp"
 #include "nn/c_api/boundary.hpp"
 #include "nn/c_api/conversions.hpp"
-#include "nn/checks.hpp"
+#include "support/require.hpp"
 
 using namespace mlpfleet;
 using namespace mlpfleet::c_api;
@@ -78,7 +77,7 @@ mlpf_status mlpf_trainer_state(mlpf_trainer* trainer, size_t parameter_count, fl
                                float* first_moment, float* second_moment, int64_t* steps) {
   return guarded([&] {
     const TrainerState state = not_null(trainer, "trainer")->trainer->state();
-    nn::require_count("parameters", parameter_count, state.parameters.size());
+    require_count("parameters", parameter_count, state.parameters.size());
     const auto copy_out = [](const std::vector<float>& values, float* destination) {
       if (destination != nullptr) std::copy(values.begin(), values.end(), destination);
     };
@@ -97,8 +96,7 @@ mlpf_status mlpf_fit(const mlpf_backend* backend, mlpf_job* jobs, size_t count) 
     for (mlpf_job& job : given) job.summary = {};
     std::vector<Job> fleet;
     for (const mlpf_job& job : given) {
-      fleet.push_back(
-          backends::naming_item("job", fleet.size(), count, [&] { return job_from(job); }));
+      fleet.push_back(naming_item("job", fleet.size(), count, [&] { return job_from(job); }));
     }
     const auto results = fit(*not_null(backend, "backend")->backend, std::move(fleet));
     for (std::size_t index = 0; index < count; ++index) {
@@ -130,8 +128,7 @@ mlpf_status mlpf_train(const mlpf_backend* backend, mlpf_task* tasks, size_t cou
     }
     std::vector<TrainTask> fleet;
     for (const mlpf_task& task : given) {
-      fleet.push_back(
-          backends::naming_item("task", fleet.size(), count, [&] { return task_from(task); }));
+      fleet.push_back(naming_item("task", fleet.size(), count, [&] { return task_from(task); }));
     }
     auto results = train(*not_null(backend, "backend")->backend, fleet);
     for (std::size_t index = 0; index < count; ++index) {

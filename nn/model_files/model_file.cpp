@@ -4,10 +4,10 @@
 #include <array>
 #include <span>
 
-#include "backends/require.hpp"
-#include "nn/files.hpp"
 #include "nn/model_files/json.hpp"
 #include "nn/model_files/safetensors.hpp"
+#include "support/files.hpp"
+#include "support/require.hpp"
 
 namespace mlpfleet {
 namespace {
@@ -98,7 +98,7 @@ nn::Tensor take_tensor(nn::TensorFile& file, const std::string& name, std::size_
     throw InvalidInput(name + " must have the shape " + (rank == 2 ? "[out, in]" : "[out]"));
   }
   for (const std::size_t width : node.mapped().shape) {
-    backends::require_between("a layer's width", width, 1, kMaxWidth);
+    require_between("a layer's width", width, 1, kMaxWidth);
   }
   return std::move(node.mapped());
 }
@@ -169,9 +169,9 @@ Model decode_model(std::string_view bytes) {
   Model model{take_network(file)};
   read_metadata(metadata, model);
   if (ours && metadata.contains(kChecksumKey)) {
-    backends::require(metadata.at(kChecksumKey) == checksum(metadata, model),
-                      "it is damaged: it does not match its checksum (if you changed it on "
-                      "purpose, remove \"checksum\" from its metadata)");
+    require(metadata.at(kChecksumKey) == checksum(metadata, model),
+            "it is damaged: it does not match its checksum (if you changed it on "
+            "purpose, remove \"checksum\" from its metadata)");
   }
   check(model);
   return model;
@@ -181,7 +181,7 @@ void check_replaceable_by_model(const std::filesystem::path& path) {
   std::error_code absent;
   if (!std::filesystem::is_regular_file(path, absent)) return;
   // The header alone decides, so that a model whose weights are damaged can be replaced.
-  const std::string start = nn::read_start(path, kMaxModelHeaderBytes);
+  const std::string start = support::read_start(path, kMaxModelHeaderBytes);
   const bool is_model = nn::starts_as_tensors(start) &&
                         (start.find(kVersionKey) != std::string::npos ||
                          start.find('"' + tensor_name(0, "weight") + '"') != std::string::npos);
@@ -191,11 +191,11 @@ void check_replaceable_by_model(const std::filesystem::path& path) {
 
 void save_model(const Model& model, const std::filesystem::path& path) {
   check_replaceable_by_model(path);
-  nn::replace_file(path, encode_model(model));
+  support::replace_file(path, encode_model(model));
 }
 
 Model load_model(const std::filesystem::path& path) {
-  const std::string bytes = nn::read_file(path, kMaxModelFileBytes);
+  const std::string bytes = support::read_file(path, kMaxModelFileBytes);
   try {
     return decode_model(bytes);
   } catch (const InvalidInput& error) {

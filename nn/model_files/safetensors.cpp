@@ -5,14 +5,12 @@
 #include <cstring>
 #include <utility>
 
-#include "backends/require.hpp"
 #include "mlpfleet/model_file.hpp"
 #include "nn/model_files/json.hpp"
+#include "support/require.hpp"
 
 namespace mlpfleet::nn {
 namespace {
-
-using backends::require;
 
 static_assert(std::endian::native == std::endian::little, "safetensors files are little-endian");
 
@@ -84,7 +82,7 @@ TensorFile decode_tensors(std::string_view bytes) {
   std::uint64_t header_bytes = 0;
   std::memcpy(&header_bytes, bytes.data(), kLengthBytes);
   bytes.remove_prefix(kLengthBytes);
-  backends::require_between("the bytes of its header", header_bytes, 2, kMaxModelHeaderBytes);
+  require_between("the bytes of its header", header_bytes, 2, kMaxModelHeaderBytes);
   require(header_bytes <= bytes.size(), "it is cut short");
   try {
     return index_tensors(parse_json(bytes.substr(0, header_bytes)), bytes.substr(header_bytes));
@@ -107,7 +105,7 @@ std::string encode_tensors(const TensorFile& file) {
   text.resize((text.size() + 7) / 8 * 8,
               ' ');  // Aligns the tensors, for readers that map the file.
   const std::uint64_t header_bytes = text.size();
-  backends::require_between("the bytes of a model's header", header_bytes, 2, kMaxModelHeaderBytes);
+  require_between("the bytes of a model's header", header_bytes, 2, kMaxModelHeaderBytes);
 
   std::string bytes(reinterpret_cast<const char*>(&header_bytes), kLengthBytes);
   bytes.reserve(kLengthBytes + header_bytes + offset);

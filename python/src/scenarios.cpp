@@ -8,25 +8,24 @@
 #include <algorithm>
 #include <cmath>
 
-#include "backends/require.hpp"
 #include "mlpfleet/train.hpp"
-#include "nn/checks.hpp"
 #include "python/src/bindings.hpp"
 #include "sim/design/study_file.hpp"
 #include "sim/scenario/stream.hpp"
 #include "sim/statistics/rates.hpp"
 #include "sim/statistics/risk.hpp"
+#include "support/files.hpp"
+#include "support/require.hpp"
 
 namespace mlpfleet::python {
 namespace {
 
-using backends::require;
 using sim::Scenario;
 
 /// Points `0` to `size - 1` of a stream, a block at a time so that Ctrl-C need not wait for all.
 sim::Dataset draw(const Scenario& scenario, std::uint64_t key, std::int64_t size,
                   sim::Targets targets) {
-  backends::require_between("the number of points", size, 1, kMaxSamples);
+  require_between("the number of points", size, 1, kMaxSamples);
   return interruptibly([&](const std::stop_token& stop) {
     constexpr std::size_t kBlock = 1 << 14;
     const auto append = [](auto& all, const auto& part) {
@@ -67,7 +66,7 @@ ArrayOut<float> test_inputs(const Scenario& scenario, std::int64_t size, std::in
 }
 
 std::span<const float> points_of(const Scenario& scenario, const ArrayIn<float, 2>& inputs) {
-  nn::require_count("columns of inputs", inputs.shape(1), scenario.dimension());
+  require_count("columns of inputs", inputs.shape(1), scenario.dimension());
   const std::span points(inputs.data(), inputs.size());
   require(!points.empty(), "there are no inputs");
   require(std::all_of(points.begin(), points.end(), [](float x) { return x >= 0 && x <= 1; }),
@@ -85,8 +84,8 @@ sim::Risks risks(const Scenario& scenario, const ArrayIn<float, 2>& inputs,
                  const ArrayIn<double, 2>& predictions, double truncation) {
   const std::span points = points_of(scenario, inputs);
   const std::size_t width = scenario.outputs();
-  nn::require_count("rows of predictions", predictions.shape(0), inputs.shape(0));
-  nn::require_count("columns of predictions", predictions.shape(1), width);
+  require_count("rows of predictions", predictions.shape(0), inputs.shape(0));
+  require_count("columns of predictions", predictions.shape(1), width);
   require(truncation > 0, "truncation must be above 0");
   const bool regression = scenario.description().is_regression();
   return interruptibly([&](const std::stop_token&) {
@@ -105,7 +104,8 @@ sim::Risks risks(const Scenario& scenario, const ArrayIn<float, 2>& inputs,
 }
 
 Scenario find_scenario(const std::string& name, const std::string& study) {
-  return Scenario(sim::load_design(study, {.scenarios = {name}}).scenario(name));
+  return Scenario(
+      sim::load_design(study, {.scenarios = {name}}, support::read_file_if_present).scenario(name));
 }
 
 Scenario define_scenario(const std::string& name, int dimension, const std::string& density,

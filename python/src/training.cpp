@@ -9,8 +9,8 @@
 
 #include "mlpfleet/mlpfleet.hpp"
 #include "mlpfleet/model_file.hpp"
-#include "nn/checks.hpp"
 #include "python/src/bindings.hpp"
+#include "support/require.hpp"
 
 namespace mlpfleet::python {
 namespace {
@@ -58,7 +58,7 @@ std::vector<TrainResult> train_tasks(const Backend& backend, const std::vector<H
 ArrayOut<double> predict_rows(const Backend& backend, const Model& model, const Rows& inputs,
                               bool logarithms) {
   const Shape& shape = model.network.shape;
-  nn::require_count("columns", columns_of(inputs), shape.inputs());
+  require_count("columns", columns_of(inputs), shape.inputs());
   const std::size_t rows = count_of(inputs);
   const std::size_t width = shape.outputs();
   std::vector<double> outputs = interruptibly([&](const std::stop_token& stop) {

@@ -15,7 +15,7 @@ endfunction()
 embed_toml(presets)
 embed_toml(scenarios)
 
-mlpfleet_sim_library(design
+mlpfleet_module(sim_design
   SOURCES design.cpp document.cpp draft.cpp fields.cpp study_file.cpp writing.cpp
   LIBRARIES sim_formula sim_scenario)
 target_link_libraries(sim_design PRIVATE tomlplusplus::tomlplusplus)

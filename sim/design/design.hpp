@@ -118,6 +118,10 @@ struct Design {
   KeepNetworks keep_networks = KeepNetworks::first;
   SearchSettings search;
 
+  [[nodiscard]] std::size_t planned_runs() const {
+    return scenarios.size() * variants.size() * sizes.size() * replications;
+  }
+
   /// Each throws `InvalidInput` for a name that the study lacks.
   [[nodiscard]] const ScenarioDescription& scenario(std::string_view name) const;
   [[nodiscard]] const Variant& variant(std::string_view name) const;

@@ -4,10 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "mlpfleet/error.hpp"
-#include "nn/files.hpp"
 #include "sim/design/draft.hpp"
 #include "sim/formula/formula.hpp"
 
@@ -54,17 +52,19 @@ struct Source {
   std::string text;
   std::string origin;
   std::optional<fs::path> folder;  ///< Where the files that it extends are. Without one, none is.
+  FileReader read;
 };
 
-Source find_source(const std::string& name, const std::optional<fs::path>& folder) {
+Source find_source(const std::string& name, const std::optional<fs::path>& folder,
+                   const FileReader& read) {
   if (const EmbeddedFile* preset = find_preset(name)) return {std::string(preset->text), name};
-  std::error_code ignored;
-  if (!folder || !fs::exists(*folder / name, ignored)) {
+  const fs::path path = folder.value_or("") / name;
+  const auto text = folder && read ? read(path, kMaxStudyFileBytes) : std::nullopt;
+  if (!text) {
     throw InvalidInput(fmt::format("{} is neither a file nor a preset; the presets are {}",
                                    toml_string(name), fmt::join(preset_names(), ", ")));
   }
-  const fs::path path = *folder / name;
-  return {nn::read_file(path, kMaxStudyFileBytes), path.string(), path.parent_path()};
+  return {*text, path.string(), path.parent_path(), read};
 }
 
 void check_new_formulas(const Entry& entry, const Value& value) {
@@ -92,7 +92,7 @@ void apply_source(Draft& draft, const Source& source, int depth) {
     }
     Source parent;
     try {
-      parent = find_source(*name, source.folder);
+      parent = find_source(*name, source.folder, source.read);
     } catch (const InvalidInput& error) {
       entry.refuse(error.what());
     }
@@ -163,8 +163,9 @@ std::vector<std::string> preset_names() {
   return names;
 }
 
-Design load_design(const std::string& preset_or_path, const Overrides& overrides) {
-  return build_design(find_source(preset_or_path, fs::path()), overrides);
+Design load_design(const std::string& preset_or_path, const Overrides& overrides,
+                   const FileReader& read) {
+  return build_design(find_source(preset_or_path, fs::path(), read), overrides);
 }
 
 Design parse_design(std::string_view text, const std::string& origin, const Overrides& overrides) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,8 +26,14 @@ struct Overrides {
 
 std::vector<std::string> preset_names();
 
-/// Reads a preset or a file, and checks the design. A fault throws `InvalidInput` with its place.
-Design load_design(const std::string& preset_or_path, const Overrides& overrides = {});
+/// Gives the text of a file of at most `max_bytes`, or nothing if there is no such file.
+using FileReader =
+    std::function<std::optional<std::string>(const std::filesystem::path&, std::size_t max_bytes)>;
+
+/// Reads a preset, or with `read` a file, and checks the design. A fault throws `InvalidInput` with
+/// its place.
+Design load_design(const std::string& preset_or_path, const Overrides& overrides = {},
+                   const FileReader& read = {});
 
 /// The same from text, which can extend presets only. `origin` names it in messages.
 Design parse_design(std::string_view text, const std::string& origin,

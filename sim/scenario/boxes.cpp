@@ -122,12 +122,6 @@ std::vector<double> probe_points(int dimension) {
   return points;
 }
 
-std::vector<std::string> input_names(int dimension) {
-  std::vector<std::string> names;
-  for (int j = 1; j <= dimension; ++j) names.push_back(fmt::format("x{}", j));
-  return names;
-}
-
 std::string describe_point(std::span<const double> point, std::span<const std::size_t> variables) {
   std::vector<std::string> parts;
   for (std::size_t j = 0; j < point.size(); ++j) {

@@ -55,9 +55,6 @@ Suspects find_suspects(const Formulas& formula, int dimension, Interval allowed)
 /// Corners, grid points and random points of the closed cube, [count][dimension].
 std::vector<double> probe_points(int dimension);
 
-/// "x1" to "xd".
-std::vector<std::string> input_names(int dimension);
-
 /// As in "x1 = 0.5, x2 = 0". A point in some of the variables comes with their numbers, from 0.
 std::string describe_point(std::span<const double> point,
                            std::span<const std::size_t> variables = {});

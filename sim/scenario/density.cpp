@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "mlpfleet/error.hpp"
+#include "sim/scenario/description.hpp"
 #include "sim/scenario/stream.hpp"
 
 namespace mlpfleet::sim {

@@ -34,6 +34,12 @@ std::optional<double> slowest_stage(const ScenarioDescription& description, auto
 
 }  // namespace
 
+std::vector<std::string> input_names(int dimension) {
+  std::vector<std::string> names;
+  for (int j = 1; j <= dimension; ++j) names.push_back("x" + std::to_string(j));
+  return names;
+}
+
 std::optional<double> theory_exponent(const ScenarioDescription& description) {
   if (description.is_regression()) {
     return slowest_stage(description,

@@ -43,6 +43,9 @@ struct ScenarioDescription {
   bool operator==(const ScenarioDescription&) const = default;
 };
 
+/// "x1" to "xd".
+std::vector<std::string> input_names(int dimension);
+
 /// The theory's theta2, that is -r, where the description declares enough to give one.
 std::optional<double> theory_exponent(const ScenarioDescription& description);
 

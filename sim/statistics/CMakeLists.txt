@@ -1,3 +1,2 @@
-mlpfleet_sim_library(statistics SOURCES rates.cpp rates_io.cpp risk.cpp small_values.cpp
-                     LIBRARIES sim_scenario sim_table)
+mlpfleet_module(sim_statistics SOURCES rates.cpp risk.cpp small_values.cpp LIBRARIES sim_scenario)
 target_compile_options(sim_statistics PRIVATE -ftree-vectorize -fno-trapping-math)

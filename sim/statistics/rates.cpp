@@ -6,10 +6,10 @@
 #include <cmath>
 #include <tuple>
 
-#include "backends/require.hpp"
 #include "kernels/random.hpp"
 #include "sim/formula/elementary.hpp"
 #include "sim/statistics/line.hpp"
+#include "support/require.hpp"
 
 namespace mlpfleet::sim {
 namespace {
@@ -157,8 +157,7 @@ void check(const RateOptions& options) {
   if (!(std::abs(options.log_power) <= kMaxLogPower)) {
     throw InvalidInput(fmt::format("the log power must be from -{0} to {0}", kMaxLogPower));
   }
-  backends::require_between("the number of resamples", options.resamples, kFewestResamples,
-                            kMostResamples);
+  require_between("the number of resamples", options.resamples, kFewestResamples, kMostResamples);
 }
 
 double RateFit::at(double n) const {
@@ -172,7 +171,7 @@ RateFit fit_rate(const RisksBySize& risks, const RateOptions& options) {
   std::vector<std::vector<double>> cells;
   std::vector<std::uint64_t> keys;
   for (const auto& [n, values] : risks) {
-    backends::require(n >= 1, "a sample size must be positive");
+    require(n >= 1, "a sample size must be positive");
     fit.runs += values.size();
     log_n.push_back(elementary::log(static_cast<double>(n)));
     log_factors.push_back(

@@ -10,8 +10,6 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/table/table.hpp"
-
 namespace mlpfleet::sim {
 
 inline constexpr double kNotANumber = std::numeric_limits<double>::quiet_NaN();
@@ -74,12 +72,5 @@ struct Rate {
 
 /// A rate for each scenario, variant and risk that the runs have, in order of first appearance.
 std::vector<Rate> fit_rates(std::span<const RunRisks> runs, const RateOptions& options = {});
-
-/// The runs of a CSV file with the columns scenario and n, at least one risk, and perhaps variant.
-/// Throws `InvalidInput`, naming the place of a fault, such as a run that stands twice.
-std::vector<RunRisks> read_run_risks(const Table& table);
-
-/// The text of rates.csv.
-std::string rates_csv(std::span<const Rate> rates);
 
 }  // namespace mlpfleet::sim

@@ -1,6 +1,7 @@
 find_path(NANOFLANN_INCLUDE_DIR nanoflann.hpp REQUIRED)
 
-mlpfleet_sim_library(study
-  SOURCES estimate.cpp neighbours.cpp plan.cpp replication.cpp runner.cpp schedule.cpp study.cpp
-  LIBRARIES sim_store)
+mlpfleet_module(sim_study
+  SOURCES neighbours.cpp plan.cpp replication.cpp retraining.cpp run.cpp runner.cpp schedule.cpp
+          study.cpp study_rates.cpp
+  LIBRARIES sim_design sim_statistics)
 target_include_directories(sim_study SYSTEM PRIVATE ${NANOFLANN_INCLUDE_DIR})

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "sim/design/design.hpp"
-#include "sim/store/results.hpp"
+#include "sim/study/run.hpp"
 
 namespace mlpfleet::sim {
 
@@ -42,7 +42,7 @@ struct Plan {
   [[nodiscard]] const Cell& cell(const Task& task) const;
   [[nodiscard]] const Settings& settings(const Task& task) const;
   [[nodiscard]] bool retrains(const Task& task) const;
-  /// Whether the folder stores the task's network and its losses by epoch.
+  /// Whether the study keeps the task's network and its losses by epoch.
   [[nodiscard]] bool keeps_network(const Task& task) const;
   [[nodiscard]] RunKey key(const Task& task) const;
   [[nodiscard]] double cost(const Task& task) const { return cell(task).cost * task.networks; }

@@ -35,8 +35,7 @@ Job Replication::job(int index) {
   const Recipe& recipe = plan_.cell(task_).recipe;
   const int network = task_.first_network + index;
   const std::uint64_t weights_seed = kernels::random_bits(key(Role::weights), network);
-  return {.id = static_cast<std::size_t>(index),
-          .shape = recipe.shape,
+  return {.shape = recipe.shape,
           .parameters = initialise(recipe.shape, weights_seed).parameters,
           .training = training_.view(),
           .validation = validation_.view(),

@@ -18,7 +18,7 @@ class Replication {
 
   [[nodiscard]] const Task& task() const { return task_; }
 
-  /// The job of the task's network `index`, which is also its id. It borrows this object's data,
+  /// The job of the task's network `index`. It borrows this object's data,
   /// which the first call samples.
   Job job(int index);
   /// Returns whether that was the last of the task's networks to finish.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "sim/study/replication.hpp"
+#include "support/parallel.hpp"
 
 namespace mlpfleet::sim {
 namespace {
@@ -38,63 +39,112 @@ class TestSets {
   std::size_t bytes_ = 0;
 };
 
-/// Turns tasks into jobs. A task's jobs own its `Replication`, so its data goes with the last one.
-class StudyFleet final : public Fleet {
+/// Looks one task ahead in a queue, so that a caller can take those of one estimator alone.
+class TasksByEstimator {
  public:
-  StudyFleet(const Plan& plan, const Backend& backend, TaskQueue& queue, std::stop_token stop)
-      : plan_(plan), backend_(backend), queue_(queue), stop_(std::move(stop)), test_sets_(plan) {}
+  TasksByEstimator(const Plan& plan, TaskQueue& queue) : plan_(plan), queue_(queue) {}
 
-  [[nodiscard]] std::size_t size() const override { return queue_.networks(); }
-
-  std::optional<Job> next() override {
-    while (const std::optional<Slot> slot = next_slot()) {
-      Replication& replication = *slot->replication;
-      if (plan_.settings(replication.task()).estimator == Estimator::network) {
-        Job job = replication.job(slot->index);
-        job.data_owner = slot->replication;
-        return job;
-      }
-      // Nearest neighbours are no job for a backend, so they run on the thread that asked for one.
-      auto outcome = replication.evaluate_neighbours(*test_sets_.of(replication.task()), stop_);
-      if (outcome) queue_.deliver(replication.task(), std::move(*outcome));
-    }
-    return std::nullopt;
+  /// That of the next task; nothing once the queue is empty.
+  std::optional<Estimator> next_estimator() {
+    const std::scoped_lock lock(mutex_);
+    return look_ahead();
   }
 
-  void finish(const Job& job, FitResult result) override {
-    auto& replication = *static_cast<Replication*>(const_cast<void*>(job.data_owner.get()));
-    if (!replication.record(static_cast<int>(job.id), std::move(result))) return;
-    const Task& task = replication.task();
-    queue_.deliver(task, replication.evaluate(backend_, *test_sets_.of(task)));
+  std::optional<Task> take_if(Estimator estimator) {
+    const std::scoped_lock lock(mutex_);
+    return look_ahead() == estimator ? std::exchange(next_, std::nullopt) : std::nullopt;
   }
 
  private:
-  struct Slot {
+  std::optional<Estimator> look_ahead() {
+    if (!next_) next_ = queue_.take();
+    return next_ ? std::optional(plan_.settings(*next_).estimator) : std::nullopt;
+  }
+
+  const Plan& plan_;
+  TaskQueue& queue_;
+  std::mutex mutex_;
+  std::optional<Task> next_;
+};
+
+/// What the two kinds of estimator share.
+struct TaskContext {
+  const Plan& plan;
+  const Backend& backend;
+  TaskQueue& queue;
+  TasksByEstimator tasks{plan, queue};
+  TestSets test_sets{plan};
+};
+
+/// Turns tasks into a job for each of their networks, until a task of another estimator comes.
+class NetworkFleet final : public Fleet {
+ public:
+  explicit NetworkFleet(TaskContext& context) : context_(context) {}
+
+  [[nodiscard]] std::size_t size() const override { return context_.queue.networks(); }
+
+  std::optional<Job> next() override {
+    const std::optional<NetworkOfTask> network = begin_network();
+    if (!network) return std::nullopt;
+    Job job = network->replication->job(network->index);
+    const std::scoped_lock lock(running_mutex_);
+    job.id = jobs_made_++;
+    running_[job.id] = *network;
+    return job;
+  }
+
+  void finish(const Job& job, FitResult result) override {
+    std::unique_lock lock(running_mutex_);
+    const auto [replication, index] = std::move(running_.extract(job.id).mapped());
+    lock.unlock();
+    if (!replication->record(index, std::move(result))) return;
+    const Task& task = replication->task();
+    context_.queue.deliver(task,
+                           replication->evaluate(context_.backend, *context_.test_sets.of(task)));
+  }
+
+ private:
+  /// A replication's data is freed with the last of these.
+  struct NetworkOfTask {
     std::shared_ptr<Replication> replication;
     int index;
   };
 
-  std::optional<Slot> next_slot() {
-    const std::scoped_lock lock(mutex_);
-    if (stop_.stop_requested()) return std::nullopt;
-    if (!current_.replication) {
-      const std::optional<Task> task = queue_.take();
+  std::optional<NetworkOfTask> begin_network() {
+    const std::scoped_lock lock(upcoming_mutex_);
+    if (!upcoming_.replication) {
+      const std::optional<Task> task = context_.tasks.take_if(Estimator::network);
       if (!task) return std::nullopt;
-      current_ = {std::make_shared<Replication>(plan_, *task), 0};
+      upcoming_ = {std::make_shared<Replication>(context_.plan, *task), 0};
     }
-    Slot slot = current_;
-    if (++current_.index == slot.replication->task().networks) current_.replication.reset();
-    return slot;
+    NetworkOfTask network = upcoming_;
+    if (++upcoming_.index == network.replication->task().networks) upcoming_.replication.reset();
+    return network;
   }
 
-  const Plan& plan_;
-  const Backend& backend_;
-  TaskQueue& queue_;
-  std::stop_token stop_;
-  TestSets test_sets_;
-  std::mutex mutex_;
-  Slot current_ = {};
+  TaskContext& context_;
+  std::mutex upcoming_mutex_;
+  NetworkOfTask upcoming_ = {};
+  std::mutex running_mutex_;
+  std::size_t jobs_made_ = 0;
+  std::map<std::size_t, NetworkOfTask> running_;  ///< By the job's id.
 };
+
+void run_networks(TaskContext& context, const std::stop_token& stop) {
+  NetworkFleet fleet(context);
+  context.backend.fit(fleet, stop);
+}
+
+void run_neighbours(TaskContext& context, const std::stop_token& stop) {
+  support::run_workers(context.backend.threads(), stop, [&](const std::stop_token& ending) {
+    while (const std::optional<Task> task = context.tasks.take_if(Estimator::nearest_neighbours)) {
+      auto outcome = Replication(context.plan, *task)
+                         .evaluate_neighbours(*context.test_sets.of(*task), ending);
+      if (!outcome) return;
+      context.queue.deliver(*task, std::move(*outcome));
+    }
+  });
+}
 
 }  // namespace
 
@@ -118,8 +168,19 @@ void TaskList::deliver(const Task& task, Outcome outcome) {
 }
 
 void run_tasks(const Plan& plan, const Backend& backend, TaskQueue& queue, std::stop_token stop) {
-  StudyFleet fleet(plan, backend, queue, stop);
-  backend.fit(fleet, std::move(stop));
+  TaskContext context{plan, backend, queue};
+  while (!stop.stop_requested()) {
+    const std::optional<Estimator> estimator = context.tasks.next_estimator();
+    if (!estimator) return;
+    switch (*estimator) {
+      case Estimator::network:
+        run_networks(context, stop);
+        break;
+      case Estimator::nearest_neighbours:
+        run_neighbours(context, stop);
+        break;
+    }
+  }
 }
 
 }  // namespace mlpfleet::sim

@@ -47,7 +47,8 @@ class TaskList final : public TaskQueue {
   std::mutex delivering_;
 };
 
-/// Runs the queue's tasks as one fleet, making their data as it is needed. After a stop request,
+/// Runs the queue's tasks, making their data as it is needed. Networks that follow each other train
+/// as one fleet. After a stop request,
 /// unfinished tasks get no outcome.
 void run_tasks(const Plan& plan, const Backend& backend, TaskQueue& queue,
                std::stop_token stop = {});

@@ -1,8 +1,11 @@
 #include "sim/study/schedule.hpp"
 
+#include <algorithm>
 #include <functional>
 #include <queue>
 #include <utility>
+
+#include "sim/study/retraining.hpp"
 
 namespace mlpfleet::sim {
 namespace {
@@ -14,17 +17,6 @@ void add_missing(const Plan& plan, int cell, std::span<const Run> runs, std::vec
       ++run;
     } else {
       tasks.push_back(plan.first_task(cell, replication));
-    }
-  }
-}
-
-void add_retries(const Plan& plan, int cell, std::span<const Run> runs, std::vector<Task>& tasks) {
-  const RetrainingSettings& retraining = plan.settings({cell}).retraining;
-  const double threshold = retraining_threshold(runs, retraining);
-  for (const Run& run : runs) {
-    const int trained = static_cast<int>(run.networks.size());
-    if (run.losses().training > threshold && trained < retraining.max_networks) {
-      tasks.push_back({cell, run.key.replication, trained, 1});
     }
   }
 }
@@ -74,6 +66,9 @@ std::vector<Task> pending_tasks(const Plan& plan, std::span<const Run> finished,
   }
   const ShardMap map(plan, shard.count);
   std::erase_if(tasks, [&](const Task& task) { return map.shard_of(task) != shard.index; });
+  std::stable_partition(tasks.begin(), tasks.end(), [&](const Task& task) {
+    return plan.settings(task).estimator == Estimator::network;
+  });
   return tasks;
 }
 

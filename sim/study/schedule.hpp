@@ -9,6 +9,12 @@
 
 namespace mlpfleet::sim {
 
+/// Part `index` of a study that is split into `count`.
+struct Shard {
+  int index = 0;
+  int count = 1;
+};
+
 /// Splits a study by estimated cost. The split depends on the design alone, and more replications
 /// move none of the earlier ones. With retraining, a cell stays whole.
 class ShardMap {
@@ -21,11 +27,8 @@ class ShardMap {
   std::vector<int> owners_;  ///< [replication][cell]; empty for one shard.
 };
 
-/// The next round of work, costliest first, given the `finished` runs in order of key.
-///
-/// Retraining adds a network to a replication only while its best training loss is too far above
-/// the cell's lowest, and the lowest only falls. So every network added is one that any other order
-/// of work would add too, and interrupted, extended and merged studies all end alike.
+/// The next round of work, given the `finished` runs in order of key: the networks, costliest
+/// first, and then the nearest neighbours.
 std::vector<Task> pending_tasks(const Plan& plan, std::span<const Run> finished, Shard shard = {});
 
 }  // namespace mlpfleet::sim

@@ -1,7 +1,12 @@
+add_subdirectory(contract)
+add_subdirectory(cuda)
+
+# One program serves the three lowest layers, as GoogleTest is slow to compile.
 mlpfleet_test(core_tests
   SOURCES subjects.cpp host_test.cpp
           ../kernels/elementary_test.cpp ../kernels/training_loop_test.cpp
-  LIBRARIES contract_tests test_support)
+          ../support/files_test.cpp ../support/resources_test.cpp
+  LIBRARIES contract_tests mlpfleet_support test_helpers)
 
 if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" OR MLPFLEET_SANITIZE)
   return()
@@ -27,7 +32,7 @@ add_test(NAME Portable.SharesNoCodeWithWideInstructionSets
 add_executable(fingerprint fingerprint.cpp)
 mlpfleet_target(fingerprint)
 target_compile_options(fingerprint PRIVATE -O0)
-target_link_libraries(fingerprint PRIVATE test_support)
+target_link_libraries(fingerprint PRIVATE test_helpers)
 add_test(NAME Neon.GivesThePortableBits
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_neon.sh $<TARGET_FILE:fingerprint> aarch64)
 set_tests_properties(Neon.GivesThePortableBits PROPERTIES SKIP_RETURN_CODE 77 COST 100)

@@ -6,7 +6,7 @@
 
 #include "kernels/random.hpp"
 #include "mlpfleet/error.hpp"
-#include "tests/support/problems.hpp"
+#include "tests/helpers/problems.hpp"
 
 int main(int argc, char** argv) {
   using namespace mlpfleet;

@@ -1,5 +1,5 @@
 #include "backends/cpu/cpu_backend.hpp"
-#include "tests/contract/subject.hpp"
+#include "tests/backends/contract/subject.hpp"
 
 #if defined(MLPFLEET_EMULATE_AVX512)
 namespace mlpfleet::kernels {

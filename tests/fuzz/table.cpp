@@ -1,6 +1,6 @@
 // Any bytes are refused with `InvalidInput`, or are a table whose every column can be asked for.
 
-#include "sim/table/table.hpp"
+#include "nn/table/table.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +8,7 @@
 #include <cstdlib>
 
 #include "mlpfleet/error.hpp"
-#include "sim/table/samples.hpp"
+#include "nn/table/samples.hpp"
 
 namespace {
 
@@ -21,10 +21,10 @@ void unless_refused(auto&& read) {
   }
 }
 
-void check_targets(const sim::Table& table, sim::Columns columns) {
+void check_targets(const nn::Table& table, sim::Columns columns) {
   for (const std::optional<Loss> loss : {std::optional<Loss>(), {Loss::cross_entropy}}) {
     unless_refused([&] {
-      const sim::TableTargets targets = sim::read_targets(table, columns, loss);
+      const nn::TableTargets targets = nn::read_targets(table, columns, loss);
       const auto is_class = [&](std::size_t label) { return label < targets.names.size(); };
       const auto is_finite = [](double value) { return std::isfinite(value); };
       if (targets.labels.size() + targets.values.size() != table.rows() * columns.size() ||
@@ -40,7 +40,7 @@ void check_targets(const sim::Table& table, sim::Columns columns) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   unless_refused([&] {
-    const sim::Table table({reinterpret_cast<const char*>(data), size}, "fuzz");
+    const nn::Table table({reinterpret_cast<const char*>(data), size}, "fuzz");
     const std::vector<std::size_t> columns = table.named_columns();
     check_targets(table, columns);
     for (const std::size_t column : columns) {

@@ -8,7 +8,7 @@
 
 #include "kernels/lanes/scalar.hpp"
 #include "kernels/summation.hpp"
-#include "tests/support/problems.hpp"
+#include "tests/helpers/problems.hpp"
 
 namespace mlpfleet::kernels {
 namespace {

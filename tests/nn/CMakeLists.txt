@@ -1,8 +1,8 @@
 set(sources c_api_test.cpp fit_test.cpp model_file_test.cpp network_test.cpp reference_test.cpp
             train_test.cpp)
-set(libraries mlpfleet::model_files test_support)
+set(libraries mlpfleet::model_files test_helpers)
 if(MLPFLEET_BUILD_TOOL)
   list(APPEND sources table_test.cpp)
-  list(APPEND libraries sim_table)
+  list(APPEND libraries nn_table)
 endif()
 mlpfleet_test(nn_test SOURCES ${sources} LIBRARIES ${libraries})

@@ -4,7 +4,7 @@
 
 #include "mlpfleet/mlpfleet.h"
 #include "mlpfleet/model_file.hpp"
-#include "tests/nn/support.hpp"
+#include "tests/nn/helpers.hpp"
 
 namespace mlpfleet::test {
 namespace {

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "nn/longest_first.hpp"
-#include "tests/nn/support.hpp"
+#include "tests/nn/helpers.hpp"
 
 namespace mlpfleet::test {
 namespace {

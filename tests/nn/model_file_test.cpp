@@ -3,9 +3,8 @@
 #include <cmath>
 #include <fstream>
 
-#include "nn/files.hpp"
 #include "nn/model_files/safetensors.hpp"
-#include "tests/nn/support.hpp"
+#include "tests/nn/helpers.hpp"
 
 namespace mlpfleet::test {
 namespace {
@@ -118,20 +117,6 @@ TEST(ModelFile, ARefusedSaveLeavesTheOldFile) {
   model.network.parameters[0] = NAN;
   EXPECT_REFUSED(save_model(model, folder / "model"), "not finite");
   EXPECT_TRUE(load_model(folder / "model") == regression_model());
-}
-
-TEST(ReplaceFile, KeepsLinksAndPermissionsAndLeavesNoDraft) {
-  namespace fs = std::filesystem;
-  const ScratchFolder folder;
-  nn::replace_file(folder / "file", "old");
-  fs::permissions(folder / "file", fs::perms::owner_read | fs::perms::owner_write);
-  fs::create_symlink("file", folder / "link");
-  nn::replace_file(folder / "link", "new");
-  EXPECT_EQ(nn::read_file(folder / "file", 3), "new");
-  EXPECT_EQ(fs::status(folder / "file").permissions() & fs::perms::others_all, fs::perms::none);
-  EXPECT_EQ(std::distance(fs::directory_iterator(folder.path), {}), 2);
-  EXPECT_REFUSED(nn::replace_file(folder.path, "text"), "not an ordinary file");
-  EXPECT_THROW(nn::replace_file(folder / "absent/file", "text"), std::system_error);
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "tests/nn/support.hpp"
+#include "tests/nn/helpers.hpp"
 
 namespace mlpfleet::test {
 namespace {

@@ -8,9 +8,9 @@
 #include <numbers>
 
 #include "mlpfleet/model_file.hpp"
-#include "nn/files.hpp"
 #include "nn/model_files/safetensors.hpp"
-#include "tests/nn/support.hpp"
+#include "support/files.hpp"
+#include "tests/nn/helpers.hpp"
 
 namespace mlpfleet::test {
 namespace {
@@ -55,7 +55,7 @@ struct TraceData {
 TEST_P(Reference, ReproducesTheKerasTraces) {
   for (const std::string name : {"deep_binary", "ragged_multiclass", "regression"}) {
     SCOPED_TRACE(name);
-    const std::string bytes = nn::read_file(
+    const std::string bytes = support::read_file(
         MLPFLEET_SOURCE_DIR "/tests/fixtures/keras/" + name + ".safetensors", kMaxModelFileBytes);
     const nn::TensorFile trace = nn::decode_tensors(bytes);
     const Network initial = network_in(trace, "initial.");

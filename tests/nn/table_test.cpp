@@ -1,28 +1,28 @@
-#include "sim/table/table.hpp"
+#include "nn/table/table.hpp"
 
 #include <bit>
 #include <cmath>
 #include <sstream>
 
-#include "sim/table/bookkeeping.hpp"
-#include "sim/table/csv_writer.hpp"
-#include "sim/table/samples.hpp"
-#include "tests/nn/support.hpp"
+#include "nn/table/bookkeeping.hpp"
+#include "nn/table/csv_writer.hpp"
+#include "nn/table/samples.hpp"
+#include "tests/nn/helpers.hpp"
 
 namespace mlpfleet::test {
 namespace {
 
-using sim::Table;
+using nn::Table;
 
-std::vector<double> column_x(const std::string& text, const sim::TableOptions& options = {}) {
+std::vector<double> column_x(const std::string& text, const nn::TableOptions& options = {}) {
   const Table table(text, "t.csv", options);
   const std::size_t column = table.column("x");
-  return sim::read_numbers(table, {&column, 1});
+  return nn::read_numbers(table, {&column, 1});
 }
 
-sim::TableTargets targets_of(const std::string& text, std::optional<Loss> loss = {}) {
+nn::TableTargets targets_of(const std::string& text, std::optional<Loss> loss = {}) {
   const Table table(text, "t.csv");
-  return sim::read_targets(table, table.named_columns(), loss);
+  return nn::read_targets(table, table.named_columns(), loss);
 }
 
 /// A column of `prefix` and the numbers from `first`, each of them three times.
@@ -119,15 +119,14 @@ TEST(Table, NeverTakesDataForTheHeader) {
        {"0,1,x\n5,3,7\n", "x,2019,2020\n7,5.5,6\n", "x,2020\n7,5\n", "x,y\n7,y\n"}) {
     EXPECT_THAT(column_x(text), ElementsAre(7)) << text;
   }
-  EXPECT_THAT(column_x("9,8,x\n5,3,7\n", {.header = sim::Header::present}), ElementsAre(7));
+  EXPECT_THAT(column_x("9,8,x\n5,3,7\n", {.header = nn::Header::present}), ElementsAre(7));
 
-  const Table bare("A title\n1,,cat\n2,5,dog\n3,6,cat\n", "t.csv", {.header = sim::Header::absent});
+  const Table bare("A title\n1,,cat\n2,5,dog\n3,6,cat\n", "t.csv", {.header = nn::Header::absent});
   EXPECT_THAT(bare.names(), ElementsAre("1", "2", "3"));
   EXPECT_EQ(bare.rows(), 3);
   const Model model{.network = initialise({{2, 2}}, 1), .input_names = {"2", "3"}};
-  EXPECT_THAT(sim::read_inputs(Table("7,8\n", "t.csv", bare.options()), model), ElementsAre(7, 8));
-  EXPECT_THAT(sim::read_inputs(Table("6,7,8\n", "t.csv", bare.options()), model),
-              ElementsAre(7, 8));
+  EXPECT_THAT(nn::read_inputs(Table("7,8\n", "t.csv", bare.options()), model), ElementsAre(7, 8));
+  EXPECT_THAT(nn::read_inputs(Table("6,7,8\n", "t.csv", bare.options()), model), ElementsAre(7, 8));
 }
 
 TEST(Table, ReadsTheEncodingThatItIsGivenAndGuessesNone) {
@@ -153,29 +152,28 @@ Table twelve_rows(const std::string& head, const std::string& foot) {
 }
 
 TEST(Bookkeeping, FindsTotalsAndAverages) {
-  EXPECT_THAT(sim::summary_rows(twelve_rows("", "")), ElementsAre());
-  EXPECT_THAT(sim::summary_rows(twelve_rows("", "outlier,5000,25\n")), ElementsAre());
-  EXPECT_THAT(sim::summary_rows(twelve_rows("", "Total,186,\n")), ElementsAre(12));
-  EXPECT_THAT(sim::summary_rows(twelve_rows("", "Mean,15.5,2\n")), ElementsAre(12));
-  EXPECT_THAT(sim::summary_rows(twelve_rows("", ",186,24\n")), ElementsAre(12));
-  EXPECT_THAT(sim::summary_rows(twelve_rows("", "Summe,186,24\nMittel,15.5,2\n")),
+  EXPECT_THAT(nn::summary_rows(twelve_rows("", "")), ElementsAre());
+  EXPECT_THAT(nn::summary_rows(twelve_rows("", "outlier,5000,25\n")), ElementsAre());
+  EXPECT_THAT(nn::summary_rows(twelve_rows("", "Total,186,\n")), ElementsAre(12));
+  EXPECT_THAT(nn::summary_rows(twelve_rows("", "Mean,15.5,2\n")), ElementsAre(12));
+  EXPECT_THAT(nn::summary_rows(twelve_rows("", ",186,24\n")), ElementsAre(12));
+  EXPECT_THAT(nn::summary_rows(twelve_rows("", "Summe,186,24\nMittel,15.5,2\n")),
               ElementsAre(12, 13));
-  EXPECT_THAT(sim::summary_rows(twelve_rows("", "count,12,12\nstd,3.6,0\n25%,12.75,2\n")),
+  EXPECT_THAT(nn::summary_rows(twelve_rows("", "count,12,12\nstd,3.6,0\n25%,12.75,2\n")),
               ElementsAre(12, 13, 14));
-  EXPECT_THAT(sim::summary_rows(twelve_rows("", "Everywhere,186,2\n")), ElementsAre(12));
-  EXPECT_THAT(sim::summary_rows(twelve_rows("", "Max,17,5\nTotal Recall,14,7\n")), ElementsAre());
-  EXPECT_THAT(sim::summary_rows(twelve_rows("World,186,24\n", "")), ElementsAre(0));
-  EXPECT_THAT(sim::summary_rows(twelve_rows("a,1,2\nb,3,4\nNorth total,4,6\n", "")),
-              ElementsAre(2));
+  EXPECT_THAT(nn::summary_rows(twelve_rows("", "Everywhere,186,2\n")), ElementsAre(12));
+  EXPECT_THAT(nn::summary_rows(twelve_rows("", "Max,17,5\nTotal Recall,14,7\n")), ElementsAre());
+  EXPECT_THAT(nn::summary_rows(twelve_rows("World,186,24\n", "")), ElementsAre(0));
+  EXPECT_THAT(nn::summary_rows(twelve_rows("a,1,2\nb,3,4\nNorth total,4,6\n", "")), ElementsAre(2));
 }
 
 TEST(Bookkeeping, FindsRowNumbers) {
   const auto numbers_rows = [](const std::string& name, const auto& value_of) {
     std::string text = name + ",y\n";
     for (int row = 0; row < 20; ++row) text += std::to_string(value_of(row)) + ",a\n";
-    return sim::numbers_the_rows(Table(text, "t.csv"), 0);
+    return nn::numbers_the_rows(Table(text, "t.csv"), 0);
   };
-  using enum sim::Certainty;
+  using enum nn::Certainty;
   const auto scattered = [](int row) { return 100 + row * 70 % 230; };
   const auto with_gaps = [](int row) { return 1 + row + row / 5; };
   EXPECT_EQ(numbers_rows("plot", [](int row) { return row + 1; }), yes);
@@ -214,7 +212,7 @@ TEST(Table, NamesThePlaceOfEachFault) {
       {"x,y\n", "no rows below the header"},
       {" \n", "the file is empty"},
       {std::string("\xFF\xFEx\0,\0", 6), "--encoding"},
-      {std::string(sim::kMaxTableColumns, ',') + "x\n", "over the limit of 100000 columns"},
+      {std::string(nn::kMaxTableColumns, ',') + "x\n", "over the limit of 100000 columns"},
   };
   for (const auto& fault : faults) EXPECT_REFUSED(column_x(fault[0]), fault[1]);
   EXPECT_REFUSED(Table("n\n2.5\n", "t.csv").integer(0, 0), "not a whole number");
@@ -223,15 +221,14 @@ TEST(Table, NamesThePlaceOfEachFault) {
 TEST(Table, LetterCaseTellsOnlyTwinsApart) {
   EXPECT_THAT(column_x("X,x\n1,2\n"), ElementsAre(2));
   const Model model{.network = initialise({{2, 2}}, 1), .input_names = {"x", "X"}};
-  EXPECT_REFUSED(sim::read_inputs(Table("x,y\n1,2\n", "t.csv"), model),
-                 "two of the model's inputs");
+  EXPECT_REFUSED(nn::read_inputs(Table("x,y\n1,2\n", "t.csv"), model), "two of the model's inputs");
 }
 
 TEST(Targets, TellClassesFromResponses) {
-  const sim::TableTargets words = targets_of("y\ndog\ncat\ndog\n");
+  const nn::TableTargets words = targets_of("y\ndog\ncat\ndog\n");
   EXPECT_THAT(words.names, ElementsAre("cat", "dog"));
   EXPECT_THAT(words.labels, ElementsAre(1, 0, 1));
-  const sim::TableTargets numbers = targets_of("y\n10\n2.0\n2\n-0\n0\n10.00\n");
+  const nn::TableTargets numbers = targets_of("y\n10\n2.0\n2\n-0\n0\n10.00\n");
   EXPECT_THAT(numbers.names, ElementsAre("0", "2", "10"));
   EXPECT_THAT(numbers.labels, ElementsAre(2, 1, 1, 0, 0, 2));
   EXPECT_EQ(numbers.label_type, LabelType::integer);
@@ -257,13 +254,13 @@ TEST(Targets, ClassesStayApartAndComeBackAsWritten) {
   for (const auto& [names, type] : cases) {
     std::string text = "y\n";
     for (const std::string& name : names) text += name + "\n" + name + "\n";
-    const sim::TableTargets targets = targets_of(text, Loss::cross_entropy);
+    const nn::TableTargets targets = targets_of(text, Loss::cross_entropy);
     EXPECT_EQ(targets.names, names);
     EXPECT_EQ(targets.label_type, type) << text;
   }
   EXPECT_THAT(targets_of("y\n007\n07\n007\n07\n").names, ElementsAre("007", "07"));
   const Table regions("y\nNA\nEU\n", "t.csv", {.keep_na = true});
-  EXPECT_THAT(sim::read_targets(regions, regions.named_columns(), {}).names,
+  EXPECT_THAT(nn::read_targets(regions, regions.named_columns(), {}).names,
               ElementsAre("EU", "NA"));
 }
 
@@ -291,16 +288,16 @@ TEST(Targets, InDoubtAreRefusedUntilTheTaskIsGiven) {
 
 TEST(CsvWriter, KeepsUsersTextAsText) {
   std::ostringstream out;
-  sim::CsvWriter(out).row("=1+1", "@x", " -a", "-1", "a,b", "say \"hi\"", "", 0.1F, 7, HUGE_VAL);
+  nn::CsvWriter(out).row("=1+1", "@x", " -a", "-1", "a,b", "say \"hi\"", "", 0.1F, 7, HUGE_VAL);
   EXPECT_EQ(out.str(), "'=1+1,'@x,' -a,-1,\"a,b\",\"say \"\"hi\"\"\",,0.1,7,inf\n");
   out.str("");
-  sim::CsvWriter(out).row("+", "-", "--", "+/-", "-ve", "+A1");
+  nn::CsvWriter(out).row("+", "-", "--", "+/-", "-ve", "+A1");
   EXPECT_EQ(out.str(), "+,-,--,+/-,'-ve,'+A1\n");
 }
 
 TEST(CsvWriter, AnyDoubleReadsBackWithTheSameBits) {
   std::ostringstream out;
-  sim::CsvWriter csv(out);
+  nn::CsvWriter csv(out);
   csv.row("note", "x");
   std::vector<double> values;
   for (std::uint64_t index = 0; index < 2000; ++index) {

@@ -6,7 +6,7 @@
 #include "nn/rounding.hpp"
 #include "nn/scaling.hpp"
 #include "nn/split.hpp"
-#include "tests/nn/support.hpp"
+#include "tests/nn/helpers.hpp"
 
 namespace mlpfleet::test {
 namespace {

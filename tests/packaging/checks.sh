@@ -49,7 +49,7 @@ check_prefix() {
 
   nm -DC --defined-only "$libdir"/libmlpfleet*.so | cut -s -d' ' -f3- >symbols
   if grep -vE '^(mlpf_|(typeinfo (name )?for |vtable for )?mlpfleet::)' symbols ||
-    grep -E 'mlpfleet::(kernels|backends|nn|c_api|cuda)::' symbols; then
+    grep -E 'mlpfleet::(support|kernels|backends|nn|c_api|cuda)::' symbols; then
     fail "these symbols are exported but not public"
   fi
   grep -oE 'mlpf_[a-z_]+\(' "$root/nn/include/mlpfleet/mlpfleet.h" | tr -d '(' >declared

@@ -14,6 +14,8 @@ inline constexpr std::size_t kMaxParameters = 500'000'000;
 inline constexpr int kMaxBatchSize = 1 << 20;
 inline constexpr int kMaxEpochs = 1'000'000;
 inline constexpr std::size_t kMaxSamples = 1'000'000'000;
+/// The most floats that one batch's activations may take.
+inline constexpr std::size_t kMaxActivations = 1'000'000'000;
 
 /// Dense layers with a ReLU after each but the last.
 ///
@@ -37,6 +39,7 @@ struct MLPFLEET_API Shape {
 
 /// Each throws `InvalidInput`, naming the cause. Backends call them on all that they are given.
 MLPFLEET_API void check(const Shape& shape);
+MLPFLEET_API void check_batch_size(const Shape& shape, std::size_t batch_size);
 MLPFLEET_API void check(const TrainingSettings& settings);
 
 /// The floating-point operations of the products in one dense training step.

@@ -6,7 +6,7 @@ string(APPEND CMAKE_CXX_FLAGS " -ffast-math -march=native")
 set(root ${CMAKE_CURRENT_SOURCE_DIR}/../../..)
 add_subdirectory(${root} mlpfleet)
 
-add_executable(fingerprint ${root}/tests/backends/fingerprint.cpp ${root}/tests/support/problems.cpp)
+add_executable(fingerprint ${root}/tests/backends/fingerprint.cpp ${root}/tests/helpers/problems.cpp)
 target_include_directories(fingerprint PRIVATE ${root})
 target_link_libraries(fingerprint PRIVATE mlpfleet::mlpfleet)
 # Its own inputs must be the usual ones. It is still linked with fast math.

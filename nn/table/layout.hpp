@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "nn/table/table.hpp"
+
+namespace mlpfleet::nn {
+
+/// Where a table stands in its file, and how it is cut.
+struct Layout {
+  char separator = ',';
+  std::uint32_t first_line = 0;    ///< Of the header, or without one of the data.
+  std::vector<std::string> names;  ///< Up to the last column that has one.
+};
+
+/// Judges by the first rows. Throws `InvalidInput` if a header is in doubt.
+Layout find_layout(std::string_view contents, Header header);
+
+}  // namespace mlpfleet::nn

@@ -1,8 +1,0 @@
-find_package(Boost CONFIG REQUIRED)
-find_package(Iconv REQUIRED)
-find_library(MLPFLEET_UTF8PROC utf8proc REQUIRED)
-
-mlpfleet_sim_library(table
-  SOURCES bookkeeping.cpp csv_writer.cpp decimal_marks.cpp encoding.cpp layout.cpp numbers.cpp
-          records.cpp samples.cpp table.cpp)
-target_link_libraries(sim_table PRIVATE Boost::headers Iconv::Iconv ${MLPFLEET_UTF8PROC})

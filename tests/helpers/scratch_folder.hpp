@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "support/files.hpp"
+
+namespace mlpfleet::testing {
+
+class ScratchFolder {
+  support::TemporaryFolder folder_;
+
+ public:
+  std::string operator/(const std::string& name) const { return path / name; }
+
+  const std::filesystem::path path = folder_.path();
+};
+
+}  // namespace mlpfleet::testing

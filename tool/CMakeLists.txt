@@ -1,0 +1,5 @@
+add_subdirectory(store)
+add_subdirectory(cluster)
+add_subdirectory(report)
+add_subdirectory(search)
+add_subdirectory(commands)

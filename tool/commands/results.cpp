@@ -1,0 +1,137 @@
+#include "tool/commands/results.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include "sim/study/study_rates.hpp"
+#include "tool/commands/columns.hpp"
+#include "tool/report/report.hpp"
+#include "tool/report/tables.hpp"
+
+namespace mlpfleet::tool {
+namespace {
+
+std::string exponent_text(std::optional<double> exponent) {
+  return exponent && std::isfinite(*exponent) ? fmt::format("{:.2f}", *exponent) : "-";
+}
+
+void print_rates(const sim::Design& design, const std::vector<sim::Rate>& rates) {
+  fmt::print("First quartiles of the risk, fitted by theta1 n^theta2 (ln n)^{}:\n\n",
+             design.rates.log_power);
+  std::vector<Row> rows = {{"scenario", "variant", "risk", "theta2", "95% interval", "theory",
+                            "plain slope", "at the largest n"}};
+  bool all_fitted = true;
+  for (const sim::Rate& rate : rates) {
+    if (rate.risk == "kl_truncated") continue;
+    const sim::RateFit& fit = rate.fit;
+    all_fitted &= std::isfinite(fit.theta2);
+    const std::string interval =
+        std::isfinite(fit.theta2_low)
+            ? fmt::format("{:.2f} to {:.2f}", fit.theta2_low, fit.theta2_high)
+            : "-";
+    rows.push_back({rate.scenario, rate.variant, rate.risk, exponent_text(fit.theta2), interval,
+                    exponent_text(sim::theory_rate(design, rate)), exponent_text(fit.slope),
+                    fmt::format("{:.3g}", sim::quantile(rate.risks.rbegin()->second, 0.25))});
+  }
+  if (design.variants.size() == 1) {
+    for (Row& row : rows) row.erase(row.begin() + 1);
+  }
+  print_columns(rows);
+  if (!all_fitted) fmt::print("\nA rate needs two sizes, and quartiles above 0 and finite.\n");
+}
+
+void print_failures(const std::vector<sim::Run>& runs) {
+  std::size_t diverged = 0;
+  std::size_t collapsed = 0;
+  std::size_t capped = 0;
+  for (const sim::Run& run : runs) {
+    diverged += run.diverged ? 1 : 0;
+    collapsed += run.risks.collapsed ? 1 : 0;
+    capped += run.capped ? 1 : 0;
+  }
+  fmt::print("\nOf {} runs, {} diverged and {} collapsed.\n", runs.size(), diverged, collapsed);
+  if (capped > 0) {
+    fmt::print("In {} of them, retraining gave up at retraining.max_networks.\n", capped);
+  }
+}
+
+/// A folder covers every combination of what its commands asked for, which can be more than they
+/// ran.
+void print_missing(const StudyResults& results) {
+  if (results.runs.size() == results.design.planned_runs()) return;
+  const sim::Design& design = results.design;
+  const auto names = [](const auto& items) {
+    std::string list;
+    for (const auto& item : items) list += (list.empty() ? "" : ",") + item.name;
+    return list;
+  };
+  fmt::print(stderr,
+             "The folder lacks {} of its {} runs. A study with --scenarios {}{} --sizes {} "
+             "--replications {} computes them.\n",
+             results.design.planned_runs() - results.runs.size(), results.design.planned_runs(),
+             names(design.scenarios),
+             design.variants.size() > 1 ? " --variants " + names(design.variants) : "",
+             fmt::join(design.sizes, ","), design.replications);
+}
+
+std::vector<OutputFile> tables_of(const StudyResults& results,
+                                  const std::vector<sim::Rate>& rates) {
+  return {{"runs.csv", runs_csv(results.runs)}, {"rates.csv", rates_csv(rates)}};
+}
+
+void announce_report(const Rendering& report, const std::filesystem::path& folder) {
+  print_messages(report);
+  if (report.files.empty()) return;
+  fmt::print(stderr, "The report is {}\n", (folder / "report.html").string());
+}
+
+}  // namespace
+
+void print_messages(const Rendering& rendering) {
+  for (const std::string& message : rendering.messages) {
+    fmt::print(stderr, "mlpfleet: {}\n", message);
+  }
+}
+
+void publish_report(const std::filesystem::path& folder, int threads, const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    Outputs outputs(folder);
+    const StudyResults results = read_study(folder);
+    const std::vector<sim::Rate> rates = sim::fit_study_rates(results.design, results.runs);
+    Rendering report = render_report(results, rates, threads, stop);
+    if (stop.stop_requested()) return;
+    for (OutputFile& table : tables_of(results, rates)) report.files.push_back(std::move(table));
+    if (outputs.write_unless_overtaken(report.files)) return announce_report(report, folder);
+  }
+}
+
+void publish_results(Store& store, int threads, const std::stop_token& stop) {
+  const StudyResults results = store.results();
+  const std::filesystem::path& folder = results.folder;
+  Outputs outputs(folder);
+  if (results.shard.count > 1) {
+    // An earlier rates.csv would describe other runs.
+    outputs.write(std::vector<OutputFile>{{"runs.csv", runs_csv(results.runs)}, {"rates.csv", ""}});
+    fmt::print(stderr, "Shard {}/{} is in {}; `mlpfleet merge` joins the shards.\n",
+               results.shard.index, results.shard.count, folder.string());
+    return;
+  }
+  const std::vector<sim::Rate> rates = sim::fit_study_rates(results.design, results.runs);
+  outputs.write(tables_of(results, rates));
+  print_rates(results.design, rates);
+  print_failures(results.runs);
+  std::fflush(stdout);
+  print_missing(results);
+  fmt::print(stderr, "The results are in {}\n", folder.string());
+  const Rendering report = render_report(results, rates, threads, stop);
+  outputs.write(report.files);
+  announce_report(report, folder);
+}
+
+}  // namespace mlpfleet::tool

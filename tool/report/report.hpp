@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "sim/statistics/rates.hpp"
+#include "tool/store/outputs.hpp"
+#include "tool/store/results.hpp"
+
+namespace mlpfleet::tool {
+
+/// The figures and report.html of a study that is finished or not; nothing after a stop request.
+[[nodiscard]] Rendering render_report(const StudyResults& results, std::span<const sim::Rate> rates,
+                                      int threads, const std::stop_token& stop = {});
+
+}  // namespace mlpfleet::tool
