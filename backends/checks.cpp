@@ -80,12 +80,12 @@ void check_data(const Shape& shape, const DataView& data, const char* name) {
   }
   check_finite({data.inputs, data.size * shape.inputs()}, shape.inputs(), name, "input");
   if (data.labels != nullptr) {
-    if (shape.loss != Loss::cross_entropy) refuse("has labels, but squared loss needs targets");
+    if (!shape.is_classifier()) refuse("has labels, but a regression needs targets");
     check_labels({data.labels, data.size}, shape.outputs(), name);
   } else {
     const std::span targets(data.targets, data.size * shape.outputs());
     check_finite(targets, shape.outputs(), name, "target");
-    if (shape.loss == Loss::cross_entropy) check_probabilities(targets, shape.outputs(), name);
+    if (shape.is_classifier()) check_probabilities(targets, shape.outputs(), name);
   }
 }
 
@@ -139,7 +139,7 @@ std::size_t check_prediction(const Shape& shape, std::span<const float> inputs,
                        to_string(shape.outputs()) + " outputs, which does not fit arrays of " +
                        to_string(inputs.size()) + " and " + to_string(outputs.size()) + " values");
   }
-  require(kind == Output::values || shape.loss == Loss::cross_entropy,
+  require(kind == Output::values || shape.is_classifier(),
           "only a classifier has log-probabilities");
   check_finite(inputs, shape.inputs(), "prediction", "input");
   return samples;

@@ -21,20 +21,20 @@ namespace backends {
 namespace {
 
 /// A status is found only when asked for, since that may load a library or start a driver.
-struct Entry {
+struct BackendEntry {
   std::string name;
   bool baseline;
   std::function<BackendStatus(const BackendOptions&)> status;
   std::function<std::unique_ptr<Backend>(const BackendOptions&)> make = {};
 };
 
-Entry not_built(const std::string& name, bool baseline, const std::string& needs) {
+BackendEntry not_built(const std::string& name, bool baseline, const std::string& needs) {
   return {name, baseline, [=](const BackendOptions&) {
             return BackendStatus{name, false, false, baseline, "not built; it needs " + needs};
           }};
 }
 
-Entry cpu_entry(const InstructionSet& set) {
+BackendEntry cpu_entry(const kernels::InstructionSet& set) {
   if (set.kernels == nullptr) return not_built(set.name, false, set.needs);
   const auto status = [&set](const BackendOptions&) {
     return BackendStatus{
@@ -46,8 +46,8 @@ Entry cpu_entry(const InstructionSet& set) {
 }
 
 /// Whether a card can be used shows only by opening it.
-[[maybe_unused]] Entry gpu_entry(const std::string& name, bool baseline,
-                                 const decltype(Entry::make)& make) {
+[[maybe_unused]] BackendEntry gpu_entry(const std::string& name, bool baseline,
+                                        const decltype(BackendEntry::make)& make) {
   const auto status = [=](const BackendOptions& options) {
     try {
       return BackendStatus{name, true, true, baseline, make(options)->description()};
@@ -58,7 +58,7 @@ Entry cpu_entry(const InstructionSet& set) {
   return {name, baseline, status, make};
 }
 
-Entry cuda_entry() {
+BackendEntry cuda_entry() {
 #if defined(MLPFLEET_HAS_CUDA)
   return gpu_entry("cuda", false,
                    [](const BackendOptions& options) { return gpu::make_cuda_backend(options); });
@@ -68,9 +68,10 @@ Entry cuda_entry() {
 }
 
 /// Our own backends come slowest first.
-std::vector<Entry> entries() {
-  std::vector<Entry> all;
-  for (const InstructionSet& set : instruction_sets()) all.push_back(cpu_entry(set));
+std::vector<BackendEntry> entries() {
+  std::vector<BackendEntry> all;
+  for (const kernels::InstructionSet& set : kernels::instruction_sets())
+    all.push_back(cpu_entry(set));
   all.push_back(cuda_entry());
 #if defined(MLPFLEET_HAS_OPENBLAS)
   all.push_back({"openblas", true, [](const BackendOptions&) { return openblas_status(); },
@@ -103,17 +104,17 @@ std::unique_ptr<Backend> make_backend(std::string_view name, const BackendOption
   require_between("the number of threads", resolved.threads, 1, support::kMaxThreads);
 
   if (name == "auto" && !options.devices.empty()) name = "cuda";
-  const backends::InstructionSet& fastest = backends::fastest_instruction_set();
+  const kernels::InstructionSet& fastest = backends::fastest_instruction_set();
   if (name == "cpu") return backends::make_cpu_backend(fastest, resolved);
   if (name == "auto") {
-    const backends::Entry cuda = backends::cuda_entry();
+    const backends::BackendEntry cuda = backends::cuda_entry();
     const BackendStatus status = cuda.status(resolved);
     if (status.usable) return cuda.make(resolved);
     const std::string reason = (status.built ? "" : "the cuda backend was ") + status.detail;
     return backends::make_cpu_backend(fastest, resolved, reason);
   }
   std::string known = "auto, cpu";
-  for (const backends::Entry& entry : backends::entries()) {
+  for (const backends::BackendEntry& entry : backends::entries()) {
     known += ", " + entry.name;
     if (entry.name != name) continue;
     const BackendStatus status = entry.status(resolved);

@@ -1,12 +1,41 @@
 #include "mlpfleet/shape.hpp"
 
-#include <cmath>
 #include <numeric>
 #include <string>
 
 #include "support/require.hpp"
 
 namespace mlpfleet {
+
+TaskKind task_of(Loss loss) {
+  switch (loss) {
+    case Loss::cross_entropy:
+      return TaskKind::classification;
+    case Loss::squared:
+      return TaskKind::regression;
+  }
+  throw InvalidInput("unknown loss");
+}
+
+const char* name_of(Loss loss) {
+  switch (loss) {
+    case Loss::cross_entropy:
+      return "cross-entropy";
+    case Loss::squared:
+      return "squared error";
+  }
+  throw InvalidInput("unknown loss");
+}
+
+Loss usual_loss(TaskKind task) {
+  switch (task) {
+    case TaskKind::classification:
+      return Loss::cross_entropy;
+    case TaskKind::regression:
+      return Loss::squared;
+  }
+  throw InvalidInput("unknown task");
+}
 
 std::size_t Shape::weight_offset(int layer) const {
   std::size_t offset = 0;
@@ -25,11 +54,10 @@ void check(const Shape& shape) {
   require_between("the number of layers", shape.widths.size() - 1, 1, kMaxLayers);
   for (const int width : shape.widths) require_between("a layer's width", width, 1, kMaxWidth);
   require_between("the number of parameters", shape.parameter_count(), 1, kMaxParameters);
-  require(shape.loss <= Loss::squared, "unknown loss");
   require(shape.output_bound > 0, "output_bound must be above 0");
-  if (shape.loss == Loss::cross_entropy) {
+  if (shape.is_classifier()) {
     require(shape.outputs() >= 2, "a classifier needs at least 2 classes");
-    require(shape.output_bound == kUnbounded, "output_bound applies to squared loss only");
+    require(shape.output_bound == kUnbounded, "output_bound applies to regressions only");
   }
 }
 
@@ -38,25 +66,6 @@ void check_batch_size(const Shape& shape, std::size_t batch_size) {
       std::accumulate(shape.widths.begin(), shape.widths.end(), std::size_t{});
   require_between("the batch size times the sum of the widths", batch_size * units, 1,
                   kMaxActivations);
-}
-
-void check(const TrainingSettings& settings) {
-  require(std::isfinite(settings.learning_rate) && settings.learning_rate > 0,
-          "learning_rate must be finite and above 0");
-  require(std::isfinite(settings.l1) && settings.l1 >= 0, "l1 must be finite and at least 0");
-  require(settings.parameter_bound > 0, "parameter_bound must be above 0");
-  require(settings.beta1 >= 0 && settings.beta1 < 1, "beta1 must be at least 0 and below 1");
-  require(settings.beta2 >= 0 && settings.beta2 < 1, "beta2 must be at least 0 and below 1");
-  require(std::isnormal(settings.epsilon) && settings.epsilon > 0,
-          "epsilon must be finite and above 0");
-  require(std::isfinite(settings.min_gain) && settings.min_gain >= 0,
-          "min_gain must be finite and at least 0");
-  require_between("batch_size", settings.batch_size, 1, kMaxBatchSize);
-  require_between("max_epochs", settings.max_epochs, 1, kMaxEpochs);
-  require_between("patience", settings.patience, 0, kMaxEpochs);
-  require(settings.optimizer <= Optimizer::sgd, "unknown optimizer");
-  require(settings.schedule <= Schedule::cosine, "unknown schedule");
-  require(settings.keep <= Keep::last_epoch, "unknown choice of weights to keep");
 }
 
 double dense_step_flops(const Shape& shape, int batch_size) {

@@ -13,10 +13,10 @@
 namespace mlpfleet::bench {
 namespace {
 
-enum class Work : bool { step, prediction };
+enum class TimedWork : bool { step, prediction };
 
 void time_network(benchmark::State& state, const Contender& contender, const Workload& workload,
-                  Work work, bool all_live) {
+                  TimedWork work, bool all_live) {
   Job job = synthetic_job(workload, workload.batch, 0);
   // Repeating one batch must not thin the network out.
   job.settings.learning_rate = 1e-9F;
@@ -26,7 +26,7 @@ void time_network(benchmark::State& state, const Contender& contender, const Wor
                   [](float& weight) { weight /= 16; });
     std::fill(first + job.shape.bias_offset(layer), first + job.shape.weight_offset(layer + 1), 1);
   }
-  if (work == Work::step) {
+  if (work == TimedWork::step) {
     const auto trainer = contender.backend->trainer(job.shape, job.parameters, job.settings);
     trainer->step(job.training);
     while (state.KeepRunning()) trainer->step(job.training);
@@ -43,7 +43,8 @@ void time_network(benchmark::State& state, const Contender& contender, const Wor
   }
 }
 
-void add(const std::string& group, const Workload& workload, Work work, bool all_live = false) {
+void add(const std::string& group, const Workload& workload, TimedWork work,
+         bool all_live = false) {
   const std::string name =
       group + "/" + describe_layers(workload.layers) + "@" + std::to_string(workload.batch) + "/";
   const int widest = *std::max_element(workload.layers.begin(), workload.layers.end());
@@ -83,20 +84,21 @@ void add_network_benchmarks() {
     check_results(*contender.backend, contender.baseline, rectangle(3, 23, 3, 5, 40));
   }
   for (const Workload& workload : thesis_workloads()) {
-    add("thesis", workload, Work::step);
-    add("all_live", workload, Work::step, true);
+    add("thesis", workload, TimedWork::step);
+    add("all_live", workload, TimedWork::step, true);
   }
   for (std::uint64_t key = 0; key < 30; ++key) {
-    add("random", random_workload(key, 16), Work::step);
-    add("prediction", random_workload(key, 1), Work::prediction);
+    add("random", random_workload(key, 16), TimedWork::step);
+    add("prediction", random_workload(key, 1), TimedWork::prediction);
   }
   for (const int width : {8, 64, 256, 1024})
-    add("single", rectangle(20, width, 3, 10, 1), Work::prediction);
+    add("single", rectangle(20, width, 3, 10, 1), TimedWork::prediction);
   for (int width = 1; width <= 130; ++width)
-    add("widths", rectangle(4, width, 4, 2, 128), Work::step);
+    add("widths", rectangle(4, width, 4, 2, 128), TimedWork::step);
   for (int power = 1; power <= 4096; power *= 2) {
-    add("batches", rectangle(4, 48, 4, 2, power), Work::step);
-    if (power > 1 && power < 4096) add("batches", rectangle(4, 48, 4, 2, power + 1), Work::step);
+    add("batches", rectangle(4, 48, 4, 2, power), TimedWork::step);
+    if (power > 1 && power < 4096)
+      add("batches", rectangle(4, 48, 4, 2, power + 1), TimedWork::step);
   }
 }
 

@@ -24,7 +24,7 @@ function(mlpfleet_target target)
   set(options ${exact_math} -ffp-contract=off -fno-math-errno
       $<$<CXX_COMPILER_ID:GNU>:-fno-single-precision-constant>
       $<$<CXX_COMPILER_ID:Clang>:-fno-trapping-math>
-      -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+      -Werror=switch -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
   if(MLPFLEET_SANITIZE)
     list(APPEND options -fsanitize=${MLPFLEET_SANITIZE} -fno-sanitize-recover=all)
     target_link_options(${target} PRIVATE -fsanitize=${MLPFLEET_SANITIZE})

@@ -79,23 +79,25 @@ MLPFLEET_INLINE V squared_error(const Rows& rows, int outputs, float bound, V sc
 /// `scale` is 1 / batch size, or 0 in a lane that only pads the batch.
 template <Lanes V, class Rows>
 MLPFLEET_INLINE V loss_and_gradient(const Head& head, const Rows& rows, V scale) {
-  return head.loss == Loss::cross_entropy
-             ? softmax_cross_entropy(rows, head.outputs, scale)
-             : squared_error(rows, head.outputs, head.output_bound, scale);
+  switch (head.loss) {
+    case Loss::cross_entropy:
+      return softmax_cross_entropy(rows, head.outputs, scale);
+    case Loss::squared:
+      return squared_error(rows, head.outputs, head.output_bound, scale);
+  }
+  __builtin_unreachable();  // Backends check the shape.
 }
 
-/// Leaves probabilities, their logarithms or the bounded responses as the result. Needs no targets.
 template <Lanes V, class Rows>
-MLPFLEET_INLINE void predictions(const Head& head, const Rows& rows, bool logarithms) {
-  if (head.loss == Loss::squared) {
-    for (int k = 0; k < head.outputs; ++k) {
-      rows.set_result(k, clamp_magnitude(rows.output(k), head.output_bound));
-    }
-    return;
-  }
-  const V largest = largest_output<V>(rows, head.outputs);
+MLPFLEET_INLINE void bounded_responses(const Rows& rows, int outputs, float bound) {
+  for (int k = 0; k < outputs; ++k) rows.set_result(k, clamp_magnitude(rows.output(k), bound));
+}
+
+template <Lanes V, class Rows>
+MLPFLEET_INLINE void softmax(const Rows& rows, int classes, bool logarithms) {
+  const V largest = largest_output<V>(rows, classes);
   V normaliser = 0.0F;
-  for (int k = 0; k < head.outputs; ++k) {
+  for (int k = 0; k < classes; ++k) {
     const V logit = rows.output(k) - largest;
     const V weight = exp_of_nonpositive(logit);
     normaliser = normaliser + weight;
@@ -103,9 +105,20 @@ MLPFLEET_INLINE void predictions(const Head& head, const Rows& rows, bool logari
   }
   if (logarithms) {
     const V shift = log_of_positive(normaliser);
-    for (int k = 0; k < head.outputs; ++k) rows.set_result(k, rows.result(k) - shift);
+    for (int k = 0; k < classes; ++k) rows.set_result(k, rows.result(k) - shift);
   } else {
-    for (int k = 0; k < head.outputs; ++k) rows.set_result(k, rows.result(k) / normaliser);
+    for (int k = 0; k < classes; ++k) rows.set_result(k, rows.result(k) / normaliser);
+  }
+}
+
+/// Leaves probabilities, their logarithms or the bounded responses as the result. Needs no targets.
+template <Lanes V, class Rows>
+MLPFLEET_INLINE void predictions(const Head& head, const Rows& rows, bool logarithms) {
+  switch (head.loss) {
+    case Loss::cross_entropy:
+      return softmax<V>(rows, head.outputs, logarithms);
+    case Loss::squared:
+      return bounded_responses<V>(rows, head.outputs, head.output_bound);
   }
 }
 

@@ -28,6 +28,8 @@ struct TrainingPlan {
   }
 };
 
+MLPFLEET_INLINE Penalty penalty_of(const TrainingSettings& settings) { return {settings.l1}; }
+
 /// Makes each step's `Update`.
 struct StepClock {
   std::int64_t steps = 0;
@@ -43,7 +45,7 @@ struct StepClock {
         settings.optimizer == Optimizer::adam
             ? learning_rate * sqrt(Scalar(second_correction)).value / first_correction
             : learning_rate;
-    return {{step_size, settings.beta1, settings.beta2, settings.epsilon, settings.l1},
+    return {{step_size, settings.beta1, settings.beta2, settings.epsilon, penalty_of(settings)},
             settings.optimizer,
             settings.l1_on_biases,
             settings.parameter_bound};
@@ -90,11 +92,21 @@ MLPFLEET_INLINE Step next_step(const TrainingPlan& plan, Progress& progress) {
   return {batch, progress.clock.tick(plan.settings, learning_rate)};
 }
 
+/// From the sum of the samples' losses as each was trained on, the mean validation loss if there is
+/// one, and the sum of |w| that the penalty covers.
+MLPFLEET_INLINE EpochLoss epoch_loss(const TrainingPlan& plan, float training_sum, float validation,
+                                     float magnitude) {
+  const float training = training_sum / static_cast<float>(plan.samples);
+  return {training, plan.has_validation ? validation : training,
+          penalty_of(plan.settings).value(magnitude)};
+}
+
 /// Applies the stopping rules. Returns whether the current weights become the kept ones.
 MLPFLEET_INLINE bool end_epoch(const TrainingSettings& settings, const EpochLoss& loss,
                                Progress& progress) {
   ++progress.epochs;
   progress.position = 0;
+  if (progress.kept_epoch == 0) progress.validation_loss = loss.validation;
   if (!(abs(Scalar(loss.training + loss.validation + loss.penalty)).value <= FLT_MAX)) {
     progress.stop_reason = StopReason::diverged;
     return false;
@@ -115,15 +127,25 @@ MLPFLEET_INLINE bool end_epoch(const TrainingSettings& settings, const EpochLoss
 
   const bool keep =
       settings.keep == Keep::last_epoch || (settings.keep == Keep::last_gain ? is_gain : is_lowest);
-  if (keep) progress.kept_epoch = progress.epochs;
+  if (keep) {
+    progress.kept_epoch = progress.epochs;
+    progress.validation_loss = loss.validation;
+  }
   return keep;
 }
 
-enum class Split : std::uint8_t { training, validation };
+/// Takes the mean training loss of the kept weights.
+MLPFLEET_INLINE void end_training(const TrainingPlan& plan, float training_loss,
+                                  Progress& progress) {
+  progress.training_loss = training_loss;
+  if (!plan.has_validation) progress.validation_loss = training_loss;
+}
+
+enum class DataPart : std::uint8_t { training, validation };
 
 /// The arithmetic of one training. Sums follow summation.hpp.
 template <class E>
-concept Engine = requires(E engine, Step step, Split split, int epoch, EpochLoss loss) {
+concept Engine = requires(E engine, Step step, DataPart split, int epoch, EpochLoss loss) {
   /// Asked before each step.
   { engine.should_pause() } -> std::same_as<bool>;
   engine.step(step);
@@ -146,18 +168,15 @@ MLPFLEET_INLINE bool train(E& engine, const TrainingPlan& plan, Progress& progre
       if (engine.should_pause()) return false;
       engine.step(next_step(plan, progress));
     }
-    EpochLoss loss;
-    loss.penalty = plan.settings.l1 * engine.penalised_magnitude();
-    loss.training = engine.take_training_loss_sum() / static_cast<float>(plan.samples);
-    loss.validation = plan.has_validation ? engine.mean_loss(Split::validation) : loss.training;
+    const float magnitude = engine.penalised_magnitude();
+    const float training_sum = engine.take_training_loss_sum();
+    const float validation = plan.has_validation ? engine.mean_loss(DataPart::validation) : 0;
+    const EpochLoss loss = epoch_loss(plan, training_sum, validation, magnitude);
     engine.record(progress.epochs, loss);
-    const bool keep = end_epoch(plan.settings, loss, progress);
-    if (keep) engine.save();
-    if (keep || progress.kept_epoch == 0) progress.validation_loss = loss.validation;
+    if (end_epoch(plan.settings, loss, progress)) engine.save();
   }
   if (progress.kept_epoch > 0) engine.restore();
-  progress.training_loss = engine.mean_loss(Split::training);
-  if (!plan.has_validation) progress.validation_loss = progress.training_loss;
+  end_training(plan, engine.mean_loss(DataPart::training), progress);
   return true;
 }
 

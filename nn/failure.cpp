@@ -35,19 +35,27 @@ void for_each_prediction(const Backend& backend, const Shape& shape,
   }
 }
 
+/// One output's part of a sample's loss. A classifier's `value` is a log-probability.
+double loss_term(const Shape& shape, double value, double target) {
+  switch (shape.loss) {
+    case Loss::cross_entropy:
+      return -target * value;
+    case Loss::squared:
+      return (value - target) * (value - target) / shape.outputs();
+  }
+  throw InvalidInput("unknown loss");
+}
+
 double initial_loss(const Backend& backend, const Job& job, const DataView& data) {
-  const bool squared = job.shape.loss == Loss::squared;
   double sum = 0;
   const auto add = [&](std::size_t row, std::span<const float> values) {
     for (std::size_t k = 0; k < values.size(); ++k) {
-      const double target = target_at(data, values.size(), row, k);
-      sum += squared ? (values[k] - target) * (values[k] - target) / job.shape.outputs()
-                     : -target * values[k];
+      sum += loss_term(job.shape, values[k], target_at(data, values.size(), row, k));
     }
     return true;
   };
   for_each_prediction(backend, job.shape, job.parameters, data,
-                      squared ? Output::values : Output::log_probabilities, add);
+                      job.shape.is_classifier() ? Output::log_probabilities : Output::values, add);
   return sum / static_cast<double>(data.size);
 }
 
@@ -105,17 +113,18 @@ double constant_prediction_loss(const Shape& shape, const DataView& data) {
   for (double& mean : means) mean /= rows;
 
   double loss = 0;
-  if (shape.loss == Loss::cross_entropy) {
-    for (const double share : means) loss -= share > 0 ? share * std::log(share) : 0;
-    return loss;
+  switch (shape.loss) {
+    case Loss::cross_entropy:
+      for (const double share : means) loss -= share > 0 ? share * std::log(share) : 0;
+      return loss;
+    case Loss::squared:
+      for (std::size_t at = 0; at < data.size * outputs; ++at) {
+        const double error = data.targets[at] - means[at % outputs];
+        loss += error * error;
+      }
+      return loss / (rows * static_cast<double>(outputs));
   }
-  for (std::size_t row = 0; row < data.size; ++row) {
-    for (std::size_t k = 0; k < outputs; ++k) {
-      const double error = data.targets[row * outputs + k] - means[k];
-      loss += error * error;
-    }
-  }
-  return loss / (rows * static_cast<double>(outputs));
+  throw InvalidInput("unknown loss");
 }
 
 bool has_diverged(const FitResult& result, double constant_loss) {

@@ -43,7 +43,7 @@ void check(const Model& model) {
   check_distinct("output names", model.output_names, shape.outputs());
   check_scaling("input means and scales", model.input_scaling, shape.inputs());
   check_scaling("output means and scales", model.output_scaling, shape.outputs());
-  require(shape.loss == Loss::squared || model.output_scaling == Scaling{},
+  require(!shape.is_classifier() || model.output_scaling == Scaling{},
           "a classifier's outputs cannot be scaled");
   require(model.label_type <= LabelType::boolean, "unknown label type");
 }

@@ -73,7 +73,7 @@ void ModelPredictor::predict(Values inputs, Outputs outputs, Output kind,
         [&](auto span) { unscale_rows(scaled_outputs_, width, output_scaling_, span, first); },
         outputs);
     const auto* const doubles = std::get_if<std::span<double>>(&outputs);
-    if (doubles != nullptr && shape_.loss == Loss::cross_entropy && kind == Output::values) {
+    if (doubles != nullptr && shape_.is_classifier() && kind == Output::values) {
       normalise_rows(doubles->subspan(first * width, count * width), width);
     }
   }

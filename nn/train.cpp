@@ -22,7 +22,7 @@ namespace {
 
 constexpr double kProbabilitySlack = 0.020001;
 
-enum Stream : std::uint8_t { kSplitStream, kWeightStream, kBatchOrderStream };
+enum RandomStream : std::uint8_t { kSplitStream, kWeightStream, kBatchOrderStream };
 
 Shape shape_of(const TrainTask& task) {
   Shape shape{{task.samples.columns}, task.samples.loss};
@@ -126,7 +126,8 @@ struct PreparedRows {
       : inputs(gather_scaled(samples.inputs, samples.columns, of_inputs, split)) {
     if (samples.labels.empty()) {
       targets = gather_scaled(samples.targets, samples.outputs, of_targets, split);
-      if (samples.loss == Loss::cross_entropy) rescale_to_sums_of_one(targets, samples.outputs);
+      if (task_of(samples.loss) == TaskKind::classification)
+        rescale_to_sums_of_one(targets, samples.outputs);
     } else {
       for (const std::uint32_t row : split.rows) labels.push_back(samples.labels[row]);
     }
@@ -165,7 +166,9 @@ class TaskFleet final : public nn::LongestFirst {
   Job make_job(std::size_t index) override {
     const Samples& samples = tasks_[index].samples;
     const TrainOptions& options = tasks_[index].options;
-    const auto key = [&](Stream stream) { return kernels::random_bits(options.seed, stream); };
+    const auto key = [&](RandomStream stream) {
+      return kernels::random_bits(options.seed, stream);
+    };
     Network network = initialise(shape_of(tasks_[index]), key(kWeightStream));
 
     Scaling of_inputs;
@@ -174,7 +177,7 @@ class TaskFleet final : public nn::LongestFirst {
       of_inputs = nn::measure_columns(samples.inputs, samples.columns);
       nn::ignore_rounding_noise(samples, of_inputs);
       silence_constant_inputs(of_inputs, network);
-      if (samples.loss == Loss::squared) {
+      if (task_of(samples.loss) == TaskKind::regression) {
         of_targets = nn::measure_columns(samples.targets, samples.outputs);
         silence_constant_responses(of_targets, network);
       }
@@ -231,9 +234,11 @@ void check(const TrainTask& task) {
     require_count("rows of targets", nn::row_count("targets", samples.targets, samples.outputs),
                   rows);
     nn::check_values("targets", samples.targets, samples.outputs);
-    if (samples.loss == Loss::cross_entropy) check_probabilities(samples.targets, samples.outputs);
+    if (task_of(samples.loss) == TaskKind::classification)
+      check_probabilities(samples.targets, samples.outputs);
   } else {
-    require(samples.loss == Loss::cross_entropy, "a regression takes targets, not labels");
+    require(task_of(samples.loss) == TaskKind::classification,
+            "a regression takes targets, not labels");
     require(samples.labels.data() != nullptr, "labels is null");
     require_count("labels", samples.labels.size(), rows);
     check_labels(samples.labels, samples.outputs);

@@ -36,7 +36,8 @@ class CpuOperations final : public Operations {
     check_operation(operation);
     const FlushDenormals mode;
     kernels_.update_array({operation.weights, operation.first_moment, operation.second_moment},
-                          operation.gradient, operation.size, {operation.step});
+                          operation.gradient, operation.size,
+                          {kernels::coefficients_of(operation.step)});
   }
 
  private:
@@ -45,7 +46,8 @@ class CpuOperations final : public Operations {
 
 class CpuBackend final : public HostBackend {
  public:
-  CpuBackend(const InstructionSet& set, const BackendOptions& options, std::string why_no_gpu)
+  CpuBackend(const kernels::InstructionSet& set, const BackendOptions& options,
+             std::string why_no_gpu)
       : HostBackend(*set.kernels, options.threads),
         set_(set),
         options_(options),
@@ -68,7 +70,7 @@ class CpuBackend final : public HostBackend {
     return make_cpu_network(*set_.kernels, options_, request);
   }
 
-  InstructionSet set_;
+  kernels::InstructionSet set_;
   BackendOptions options_;
   std::string why_no_gpu_;
   CpuOperations operations_;
@@ -76,7 +78,8 @@ class CpuBackend final : public HostBackend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_cpu_backend(const InstructionSet& set, const BackendOptions& options,
+std::unique_ptr<Backend> make_cpu_backend(const kernels::InstructionSet& set,
+                                          const BackendOptions& options,
                                           const std::string& why_no_gpu) {
   return std::make_unique<CpuBackend>(set, options, why_no_gpu);
 }

@@ -25,9 +25,9 @@ class CpuNetwork final : public HostNetwork {
       : kernels_(kernels),
         shape_(request.shape),
         widest_(*std::max_element(shape_.widths.begin(), shape_.widths.end())),
-        defers_(options.defer_dormant_weights),
+        defers_(options.defer_dormant_weights && kernels::Penalty::kStepsCanWait),
         team_(request.threads),
-        model_{shape_.layers(),
+        stack_{shape_.layers(),
                arena_.make<Layer>(shape_.layers()),
                {shape_.outputs(), shape_.loss, shape_.output_bound},
                // A term with a weight that is not finite is no zero, and cannot be left out.
@@ -40,7 +40,7 @@ class CpuNetwork final : public HostNetwork {
 
   float step(const DataView& data, const kernels::Batch& batch,
              const kernels::Update& update) override {
-    const float loss = kernels_.train_step(model_, training_, data, batch, update);
+    const float loss = kernels_.train_step(stack_, training_, data, batch, update);
     if (!defers_) catch_up();
     return loss;
   }
@@ -49,7 +49,7 @@ class CpuNetwork final : public HostNetwork {
     std::vector<float> blocks((data.size + kSumBlock - 1) / kSumBlock);
     for_each_block(data.size, [&](const Pass& pass, std::size_t first, int count) {
       blocks[first / kSumBlock] =
-          kernels_.evaluate(model_, pass, data, {static_cast<std::uint32_t>(first), count});
+          kernels_.evaluate(stack_, pass, data, {static_cast<std::uint32_t>(first), count});
     });
     kernels::CompensatedSum sum;
     for (const float block : blocks) sum.add(block);
@@ -58,14 +58,14 @@ class CpuNetwork final : public HostNetwork {
 
   void predict(const float* inputs, std::size_t samples, bool logarithms, float* outputs) override {
     for_each_block(samples, [&](const Pass& pass, std::size_t first, int count) {
-      kernels_.predict(model_, pass, inputs + first * shape_.inputs(), count, logarithms,
+      kernels_.predict(stack_, pass, inputs + first * shape_.inputs(), count, logarithms,
                        outputs + first * shape_.outputs());
     });
   }
 
   float penalised_magnitude(bool with_biases) override {
     catch_up();
-    return kernels_.penalised_magnitude(model_, training_, with_biases);
+    return kernels_.penalised_magnitude(stack_, training_, with_biases);
   }
 
   void save() override {
@@ -89,13 +89,13 @@ class CpuNetwork final : public HostNetwork {
 
  private:
   void catch_up() {
-    if (training_.backlog != nullptr) kernels_.clear_backlog(model_, training_);
+    if (training_.backlog != nullptr) kernels_.clear_backlog(stack_, training_);
   }
 
   void lay_out_parameters(bool with_moments) {
     std::vector<std::ptrdiff_t> offsets;
     for (int index = 0; index < shape_.layers(); ++index) {
-      Layer& layer = model_.layers[index];
+      Layer& layer = stack_.layers[index];
       layer.inputs = shape_.widths[index];
       layer.outputs = shape_.widths[index + 1];
       layer.stride = layer.outputs < kernels::kLongRow ? round_up(layer.outputs, kernels_.lanes)
@@ -109,7 +109,7 @@ class CpuNetwork final : public HostNetwork {
     parameters_ = {memory, memory, memory};
     if (with_moments) parameters_ = {memory, memory + span, memory + 2 * span};
     for (int index = 0; index < shape_.layers(); ++index) {
-      Layer& layer = model_.layers[index];
+      Layer& layer = stack_.layers[index];
       layer.parameters = parameters_ + offsets[index];
       if (with_moments) layer.steps_applied = arena_.make<int>(layer.inputs);
     }
@@ -120,7 +120,7 @@ class CpuNetwork final : public HostNetwork {
   void for_each_parameter(float* array, const Visit& visit) const {
     constexpr int kBand = 16;  // Outputs taken together, so that both sides use whole cache lines.
     std::size_t plain = 0;
-    for (const Layer& layer : std::span(model_.layers, model_.layer_count)) {
+    for (const Layer& layer : std::span(stack_.layers, stack_.layer_count)) {
       float* const rows = array + (layer.parameters.weights - parameters_.weights);
       const std::size_t inputs = layer.inputs;
       for (int band = 0; band < layer.outputs; band += kBand) {
@@ -146,7 +146,8 @@ class CpuNetwork final : public HostNetwork {
     const Pass pass{
         {stride, arena.make<std::uint32_t>(stride), arena.make<float>(shape_.outputs() * stride)},
         arena.make<kernels::Units>(layers),
-        arena.make<kernels::Term>(widest_)};
+        arena.make<kernels::Term>(widest_),
+        arena.make<bool>(widest_)};
     auto* const values = arena.make<float>(for_training ? rows * stride : 2 * buffer);
     auto* const highest = arena.make<float>(rows);
     auto* const live = arena.make<int>(rows);
@@ -212,7 +213,7 @@ class CpuNetwork final : public HostNetwork {
   bool defers_;
   ThreadTeam team_;
   support::Arena arena_;
-  kernels::Model model_;
+  kernels::LayerStack stack_;
   kernels::ParameterRows parameters_{};
   std::ptrdiff_t padded_count_ = 0;
   std::vector<float> kept_;

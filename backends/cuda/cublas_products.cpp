@@ -25,25 +25,25 @@ class CublasProducts final : public Products {
   }
 
   void forward(const LayerPass& layer) const override {
-    using Task = kernels::gpu::AddBiases;
+    using Kernel = kernels::gpu::AddBiases;
     const LayerSize& size = layer.size;
     multiply(layer.members, size.outputs, size.samples, size.inputs, {layer.weights()},
              {layer.inputs}, layer.outputs);
     stream_.launch(
-        Task{{}, size, layer.biases(), layer.outputs, layer.floor()},
-        {blocks_for<Task>(std::size_t{1} * size.outputs * size.samples / 4), layer.members});
+        Kernel{{}, size, layer.biases(), layer.outputs, layer.floor()},
+        {blocks_for<Kernel>(std::size_t{1} * size.outputs * size.samples / 4), layer.members});
   }
 
   void backward(const LayerPass& layer, const LayerGradients& gradients) const override {
-    using Task = kernels::gpu::GateAndSum;
+    using Kernel = kernels::gpu::GateAndSum;
     const LayerSize& size = layer.size;
     const Stacked<float>& scratch = gradients.parameters;
-    stream_.launch(Task{{},
-                        size,
-                        layer.is_hidden ? layer.outputs : Stacked<float>{},
-                        gradients.deltas,
-                        {scratch.data + size.weights(), 0, scratch.member_stride}},
-                   {blocks_for<Task>(size.outputs, kernels::gpu::kWarp), layer.members});
+    stream_.launch(Kernel{{},
+                          size,
+                          layer.is_hidden ? layer.outputs : Stacked<float>{},
+                          gradients.deltas,
+                          {scratch.data + size.weights(), 0, scratch.member_stride}},
+                   {blocks_for<Kernel>(size.outputs, kernels::gpu::kWarp), layer.members});
     if (gradients.input_deltas.data != nullptr) {
       multiply(layer.members, size.inputs, size.samples, size.outputs,
                {layer.weights(), CUBLAS_OP_T}, {gradients.deltas}, gradients.input_deltas);
@@ -54,14 +54,14 @@ class CublasProducts final : public Products {
   }
 
  private:
-  struct Operand {
+  struct CublasOperand {
     Stacked<float> matrix;
     cublasOperation_t form = CUBLAS_OP_N;
   };
 
   /// c = a * b in row-major matrices, which is b * a in cuBLAS's column-major ones.
-  void multiply(unsigned members, int rows, int columns, int depth, const Operand& a,
-                const Operand& b, const Stacked<float>& c) const {
+  void multiply(unsigned members, int rows, int columns, int depth, const CublasOperand& a,
+                const CublasOperand& b, const Stacked<float>& c) const {
     const float one = 1;
     const float zero = 0;
     const auto stride = [](const Stacked<float>& of) { return static_cast<int>(of.stride); };

@@ -61,19 +61,19 @@ std::vector<std::shared_ptr<const Card>> open_cards(const std::vector<int>& devi
 
 /// In GFLOP/s. The launches grow until their own cost no longer shows.
 double peak_of(const Card& card) {
-  using Task = kernels::gpu::MultiplyAdds;
+  using Kernel = kernels::gpu::MultiplyAdds;
   const CurrentCard current(card.index());
   const Stream stream(card);
   const int blocks = 4 * card.properties().multiProcessorCount;
-  stream.launch(Task{{}, 1, 0.5F, nullptr}, blocks);  // Loads the kernel.
+  stream.launch(Kernel{{}, 1, 0.5F, nullptr}, blocks);  // Loads the kernel.
   stream.wait();
   for (int rounds = 1;; rounds *= 2) {
     const auto start = std::chrono::steady_clock::now();
-    stream.launch(Task{{}, rounds, 0.5F, nullptr}, blocks);
+    stream.launch(Kernel{{}, rounds, 0.5F, nullptr}, blocks);
     stream.wait();
     const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
     if (took.count() < 0.05) continue;
-    return 2e-9 * Task::kPerRound * Task::kThreads * blocks * rounds / took.count();
+    return 2e-9 * Kernel::kPerRound * Kernel::kThreads * blocks * rounds / took.count();
   }
 }
 

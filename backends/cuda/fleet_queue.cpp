@@ -106,7 +106,8 @@ ResidentJob::ResidentJob(const Card& card, Job job, const BackendOptions& option
   const CurrentCard current(card.index());
   description_ = lay_out(arena_, job_);
   description_.skip_dead_units = options.skip_dead_units;
-  description_.defer_dormant_weights = options.defer_dormant_weights;
+  description_.defer_dormant_weights =
+      options.defer_dormant_weights && kernels::Penalty::kStepsCanWait;
   on_device_ = arena_.copy_of(&description_, 1);  // Its wait readies the other arrays too.
 }
 

@@ -186,9 +186,9 @@ std::vector<LayerPass> Group::enqueue_forward(int first_member, int members, int
 }
 
 void Group::enqueue_loss(const LayerPass& last) {
-  using Task = kernels::gpu::BatchLoss;
-  stream_.launch(Task{{}, memory_.passes, head_, last.size.samples, last.outputs},
-                 {blocks_for<Task>(last.size.samples), last.members});
+  using Kernel = kernels::gpu::BatchLoss;
+  stream_.launch(Kernel{{}, memory_.passes, head_, last.size.samples, last.outputs},
+                 {blocks_for<Kernel>(last.size.samples), last.members});
 }
 
 void Group::enqueue_step(int members, int count) {
@@ -222,15 +222,15 @@ void Group::step(std::span<MemberPass> passes) {
 }
 
 std::vector<float> Group::penalised_magnitudes(int members) {
-  using Task = kernels::gpu::UnitMagnitudes;
+  using Kernel = kernels::gpu::UnitMagnitudes;
   const std::vector<int>& widths = size_.shape.widths;
   Stacked<float> results = memory_.magnitudes;
   float* weights = memory_.parameters.weights;
   for (int layer = 0; layer < size_.shape.layers(); ++layer) {
     const LayerSize size{widths[layer], widths[layer + 1], 0};
     stream_.launch(
-        Task{{}, size, {weights, size.inputs, memory_.parameter_stride}, memory_.passes, results},
-        dim3(blocks_for<Task>(size.outputs), members));
+        Kernel{{}, size, {weights, size.inputs, memory_.parameter_stride}, memory_.passes, results},
+        dim3(blocks_for<Kernel>(size.outputs), members));
     weights += size.parameters();
     results.data += size.outputs;
   }
@@ -257,12 +257,12 @@ std::vector<float> Group::loss_sums(int first_member, std::span<const DataView> 
 }
 
 void Group::predict(const DataView& data, bool logarithms, float* results) {
-  using Task = kernels::gpu::Predict;
+  using Kernel = kernels::gpu::Predict;
   const int count = static_cast<int>(data.size);
   const MemberPass pass{data, {{0, count}}};
   stream_.upload(memory_.passes, &pass);
   const Stacked<float> outputs = enqueue_forward(0, 1, count, false).back().outputs;
-  stream_.launch(Task{{}, head_, logarithms, count, outputs, results}, blocks_for<Task>(count));
+  stream_.launch(Kernel{{}, head_, logarithms, count, outputs, results}, blocks_for<Kernel>(count));
 }
 
 }  // namespace mlpfleet::backends::gpu

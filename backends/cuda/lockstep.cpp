@@ -26,31 +26,14 @@ GroupSize group_size(const Job& job, std::size_t members) {
           std::max(job.training.size, job.validation.size)};
 }
 
-/// Takes one member's training loop through the end of an epoch, whose steps and sums the whole
-/// group has done already.
-struct EpochEnd {
-  Group& group;
-  int index;
-  Member& member;
-  float training_sum;
-  float validation_sum;
-  float magnitude;
-
-  static bool should_pause() { return true; }
-  static void step(const kernels::Step& /*never*/) {}
-  [[nodiscard]] float take_training_loss_sum() const { return training_sum; }
-  [[nodiscard]] float mean_loss(kernels::Split split) const {
-    if (split == kernels::Split::validation) {
-      return validation_sum / static_cast<float>(member.validation.size);
-    }
-    return group.loss_sums(index, {&member.training, 1}).front() /
-           static_cast<float>(member.training.size);
-  }
-  [[nodiscard]] float penalised_magnitude() const { return magnitude; }
-  void record(int /*epoch*/, const EpochLoss& loss) const { member.history.push_back(loss); }
-  void save() const { group.save(index); }
-  void restore() const { group.restore(index); }
-};
+FitResult finish_member(Group& group, int index, Member& member) {
+  if (member.progress.kept_epoch > 0) group.restore(index);
+  const float loss_sum = group.loss_sums(index, {&member.training, 1}).front();
+  kernels::end_training(plan_of(member.job), loss_sum / static_cast<float>(member.training.size),
+                        member.progress);
+  return result_of(member.progress, group.read(index, Array::parameters),
+                   std::move(member.history));
+}
 
 /// Gives the members that finish with this epoch their results. Returns early on a stop request.
 void run_epoch(Group& group, std::vector<Member>& members, const std::stop_token& stop) {
@@ -74,11 +57,13 @@ void run_epoch(Group& group, std::vector<Member>& members, const std::stop_token
 
   for (int index = 0; index < count; ++index) {
     Member& member = members[index];
-    EpochEnd engine{
-        group, index, member, training_sums[index], validation_sums[index], magnitudes[index]};
-    if (kernels::train(engine, plan_of(member.job), member.progress)) {
-      member.result = result_of(member.progress, group.read(index, Array::parameters),
-                                std::move(member.history));
+    const float mean_validation = validation_sums[index] / static_cast<float>(std::max<std::size_t>(
+                                                               member.validation.size, 1));
+    const EpochLoss& loss = member.history.emplace_back(kernels::epoch_loss(
+        plan_of(member.job), training_sums[index], mean_validation, magnitudes[index]));
+    if (kernels::end_epoch(member.job.settings, loss, member.progress)) group.save(index);
+    if (member.progress.stop_reason != StopReason::running) {
+      member.result = finish_member(group, index, member);
     }
   }
 }

@@ -22,12 +22,12 @@ class DeviceOperations final : public Operations {
     check_operation(op);
     const Call call(*card_, stream, {op.weights.data, op.bias, op.inputs.data, op.outputs.data});
     const LayerSize size{op.inputs.rows, op.weights.rows, op.inputs.columns};
-    const kernels::gpu::ForwardProduct product{size,
-                                               alone(op.weights),
-                                               {op.bias},
-                                               alone(op.inputs),
-                                               alone(op.outputs),
-                                               op.relu ? 0.0F : -kUnbounded};
+    const kernels::gpu::WideForwardProduct product{size,
+                                                   alone(op.weights),
+                                                   {op.bias},
+                                                   alone(op.inputs),
+                                                   alone(op.outputs),
+                                                   op.relu ? 0.0F : -kUnbounded};
     launch_tiled(call.stream, product, size.outputs, size.samples, {}, tile_side_);
   }
 
@@ -37,32 +37,32 @@ class DeviceOperations final : public Operations {
                     {op.weights.data, op.inputs.data, op.output_gradient.data,
                      op.weight_gradient.data, op.bias_gradient, op.input_gradient.data});
     const LayerSize size{op.inputs.rows, op.weights.rows, op.inputs.columns};
-    const kernels::gpu::WeightGradientProduct to_weights{size,
-                                                         alone(op.output_gradient),
-                                                         alone(op.inputs),
-                                                         alone(op.weight_gradient),
-                                                         {op.bias_gradient}};
+    const kernels::gpu::WideWeightGradientProduct to_weights{size,
+                                                             alone(op.output_gradient),
+                                                             alone(op.inputs),
+                                                             alone(op.weight_gradient),
+                                                             {op.bias_gradient}};
     launch_tiled(call.stream, to_weights, size.outputs, size.inputs, {}, tile_side_);
     if (op.input_gradient.data == nullptr) return;
-    const kernels::gpu::InputGradientProduct to_inputs{
+    const kernels::gpu::WideInputGradientProduct to_inputs{
         size, alone(op.weights), alone(op.output_gradient),
         alone(op.relu_inputs ? op.inputs : ConstMatrix{}), alone(op.input_gradient)};
     launch_tiled(call.stream, to_inputs, size.inputs, size.samples, {}, tile_side_);
   }
 
   void run(const SoftmaxCrossEntropy& op, void* stream) const override {
-    using Task = kernels::gpu::Single<SoftmaxCrossEntropy>;
+    using Kernel = kernels::gpu::Single<SoftmaxCrossEntropy>;
     check_operation(op);
     const Call call(*card_, stream,
                     {op.logits.data, op.labels, op.targets.data, op.losses, op.gradient.data});
-    call.stream.launch(Task{{}, op}, blocks_for<Task>(op.logits.columns));
+    call.stream.launch(Kernel{{}, op}, blocks_for<Kernel>(op.logits.columns));
   }
 
   void run(const AdamUpdate& op, void* stream) const override {
-    using Task = kernels::gpu::Single<AdamUpdate>;
+    using Kernel = kernels::gpu::Single<AdamUpdate>;
     check_operation(op);
     const Call call(*card_, stream, {op.weights, op.gradient, op.first_moment, op.second_moment});
-    call.stream.launch(Task{{}, op}, blocks_for<Task>(op.size));
+    call.stream.launch(Kernel{{}, op}, blocks_for<Kernel>(op.size));
   }
 
  private:

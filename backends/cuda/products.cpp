@@ -18,8 +18,8 @@ class OwnProducts final : public Products {
         tile_side_(tile_side) {}
 
   void forward(const LayerPass& layer) const override {
-    const kernels::gpu::ForwardProduct product{layer.size,   layer.weights(), layer.biases(),
-                                               layer.inputs, layer.outputs,   layer.floor()};
+    const kernels::gpu::WideForwardProduct product{layer.size,   layer.weights(), layer.biases(),
+                                                   layer.inputs, layer.outputs,   layer.floor()};
     launch_tiled(stream_, product, layer.size.outputs, layer.size.samples, {1, layer.members},
                  tile_side_);
   }
@@ -27,8 +27,8 @@ class OwnProducts final : public Products {
   void backward(const LayerPass& layer, const LayerGradients& gradients) const override {
     const LayerSize& size = layer.size;
     if (gradients.input_deltas.data != nullptr) {
-      const kernels::gpu::InputGradientProduct product{size, layer.weights(), gradients.deltas,
-                                                       layer.inputs, gradients.input_deltas};
+      const kernels::gpu::WideInputGradientProduct product{size, layer.weights(), gradients.deltas,
+                                                           layer.inputs, gradients.input_deltas};
       launch_tiled(stream_, product, size.inputs, size.samples, {1, layer.members}, tile_side_);
     }
     if (kernels::sums_in_sequence(size.inputs, size.outputs, layer.real_samples)) {
@@ -43,7 +43,7 @@ class OwnProducts final : public Products {
     const LayerSize& size = layer.size;
     const Stacked<float>& scratch = gradients.parameters;
     const unsigned rows = gradient_rows(size);
-    kernels::gpu::WeightGradientProduct product{
+    kernels::gpu::WideWeightGradientProduct product{
         size,
         gradients.deltas,
         layer.inputs,
@@ -59,13 +59,13 @@ class OwnProducts final : public Products {
   }
 
   void update_interleaved(const LayerPass& layer, const LayerGradients& gradients) const {
-    using Task = kernels::gpu::InterleavedGradient;
+    using Kernel = kernels::gpu::InterleavedGradient;
     const LayerSize& size = layer.size;
     const int rows = gradient_rows(size);
-    const std::size_t tiles = std::size_t{1} * divide_up(size.inputs + 1, Task::kRows) *
-                              divide_up(size.outputs, Task::kColumns);
-    stream_.launch(Task{{}, size, gradients.deltas, layer.inputs, ones_, gradients.parameters},
-                   dim3(blocks_for<Task>(tiles, kernels::gpu::kWarp), layer.members, rows));
+    const std::size_t tiles = std::size_t{1} * divide_up(size.inputs + 1, Kernel::kRows) *
+                              divide_up(size.outputs, Kernel::kColumns);
+    stream_.launch(Kernel{{}, size, gradients.deltas, layer.inputs, ones_, gradients.parameters},
+                   dim3(blocks_for<Kernel>(tiles, kernels::gpu::kWarp), layer.members, rows));
     launch_update(stream_, layer, gradients.parameters, rows);
   }
 
@@ -85,9 +85,9 @@ int gradient_rows(const LayerSize& size) {
 
 void launch_update(const Stream& stream, const LayerPass& layer, const Stacked<float>& gradients,
                    int rows) {
-  using Task = kernels::gpu::UpdateLayer;
-  stream.launch(Task{{}, layer.size, gradients, rows, layer.parameters},
-                {blocks_for<Task>(layer.size.parameters()), layer.members});
+  using Kernel = kernels::gpu::UpdateLayer;
+  stream.launch(Kernel{{}, layer.size, gradients, rows, layer.parameters},
+                {blocks_for<Kernel>(layer.size.parameters()), layer.members});
 }
 
 ProductsMaker own_products(int tile_side) {

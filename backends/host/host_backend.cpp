@@ -28,8 +28,8 @@ class HostEngine {
     training_loss_.add(network_.step(job_.training, step.batch, step.update));
   }
   float take_training_loss_sum() { return std::exchange(training_loss_, {}).total; }
-  float mean_loss(kernels::Split split) {
-    const DataView& data = split == kernels::Split::training ? job_.training : job_.validation;
+  float mean_loss(kernels::DataPart split) {
+    const DataView& data = split == kernels::DataPart::training ? job_.training : job_.validation;
     return network_.loss_sum(data) / static_cast<float>(data.size);
   }
   float penalised_magnitude() { return network_.penalised_magnitude(job_.settings.l1_on_biases); }

@@ -13,14 +13,15 @@ ThreadTeam::~ThreadTeam() {
 }
 
 kernels::Team ThreadTeam::handle() {
-  const auto run_all = [](void* self, int tasks, kernels::Team::Task task, const void* context) {
+  const auto run_all = [](void* self, int tasks, kernels::Team::Callback task,
+                          const void* context) {
     auto& team = *static_cast<ThreadTeam*>(self);
     team.run(team.size(), tasks, task, context);
   };
   return {size(), this, run_all};
 }
 
-void ThreadTeam::run(int members, int tasks, kernels::Team::Task task, const void* context) {
+void ThreadTeam::run(int members, int tasks, kernels::Team::Callback task, const void* context) {
   while (std::ssize(helpers_) + 1 < members) {
     helpers_.emplace_back(&ThreadTeam::help, this, static_cast<int>(helpers_.size()) + 1);
   }
@@ -32,12 +33,12 @@ void ThreadTeam::run(int members, int tasks, kernels::Team::Task task, const voi
                                std::memory_order_relaxed);
     shares_[member].end = static_cast<int>((member + 1) * tasks / members);
   }
-  door_.store(kOpen, std::memory_order_release);
+  attendance_.store(kOpen, std::memory_order_release);
   ++round_;
   round_.notify_all();
   take_tasks(0);
-  door_ &= ~kOpen;
-  while (door_ != 0) std::this_thread::yield();
+  attendance_ &= ~kOpen;
+  while (attendance_ != 0) std::this_thread::yield();
 }
 
 void ThreadTeam::take_tasks(int member) {
@@ -54,11 +55,13 @@ void ThreadTeam::help(int member) {
   constexpr std::chrono::microseconds kStayAwake(200);  // Longer than the gaps within a step.
   const FlushDenormals mode;
   for (std::uint32_t round = round_; !ending_; round = round_) {
-    std::uint32_t door = door_;
-    while ((door & kOpen) != 0 && !door_.compare_exchange_weak(door, door + 1)) continue;
-    if ((door & kOpen) != 0) {
+    std::uint32_t attendance = attendance_;
+    while ((attendance & kOpen) != 0 &&
+           !attendance_.compare_exchange_weak(attendance, attendance + 1))
+      continue;
+    if ((attendance & kOpen) != 0) {
       if (member < members_) take_tasks(member);
-      --door_;
+      --attendance_;
     }
     const Clock::time_point bedtime = Clock::now() + kStayAwake;
     while (round_ == round && Clock::now() < bedtime) std::this_thread::yield();

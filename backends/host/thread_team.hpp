@@ -26,7 +26,7 @@ class ThreadTeam {
 
   /// Calls `task` for each index below `tasks`, on at most `members` threads, with denormals
   /// flushed. It must not throw.
-  void run(int members, int tasks, kernels::Team::Task task, const void* context);
+  void run(int members, int tasks, kernels::Team::Callback task, const void* context);
 
  private:
   /// A member starts on the same tasks each time, whose data is then still in its cache.
@@ -40,11 +40,12 @@ class ThreadTeam {
 
   std::vector<Share> shares_;
   int members_ = 0;
-  kernels::Team::Task task_ = nullptr;
+  kernels::Team::Callback task_ = nullptr;
   const void* context_ = nullptr;
 
   static constexpr std::uint32_t kOpen = 1U << 31;
-  alignas(64) std::atomic<std::uint32_t> door_ = 0;  ///< `kOpen`, and the count of helpers inside.
+  alignas(64) std::atomic<std::uint32_t> attendance_ =
+      0;  ///< `kOpen` while helpers may join a round, plus the number that have.
   std::atomic<std::uint32_t> round_ = 0;
   std::atomic<bool> ending_ = false;
   std::vector<std::jthread> helpers_;

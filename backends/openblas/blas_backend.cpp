@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "backends/cpu/instruction_sets.hpp"
+#include "backends/cpu/processor.hpp"
 #include "backends/host/host_backend.hpp"
 
 namespace mlpfleet::backends {

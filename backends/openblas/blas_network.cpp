@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "backends/cpu/instruction_sets.hpp"
+#include "backends/cpu/processor.hpp"
 #include "kernels/summation.hpp"
 #include "support/arena.hpp"
 
@@ -20,14 +20,14 @@ namespace {
 using kernels::kSumBlock;
 
 /// Activations are [unit][sample], in which the products of narrow layers run faster.
-struct Rows {
+struct UnitRows {
   float* data;
   int units;
   int samples;
   std::ptrdiff_t stride;
 };
 
-MLPFLEET_EVERY_WIDTH void add_bias(Rows values, const float* bias, float floor) {
+MLPFLEET_EVERY_WIDTH void add_bias(UnitRows values, const float* bias, float floor) {
   for (int unit = 0; unit < values.units; ++unit) {
     float* const row = values.data + unit * values.stride;
     const float offset = bias[unit];
@@ -40,7 +40,7 @@ MLPFLEET_EVERY_WIDTH void add_bias(Rows values, const float* bias, float floor) 
 }
 
 /// Passes a gradient back through the ReLU whose values are `gates`, and sums its rows.
-MLPFLEET_EVERY_WIDTH void gate_and_sum(Rows gradient, const float* gates, float* sums) {
+MLPFLEET_EVERY_WIDTH void gate_and_sum(UnitRows gradient, const float* gates, float* sums) {
   for (int unit = 0; unit < gradient.units; ++unit) {
     float* const row = gradient.data + unit * gradient.stride;
     const float* const gate = gates + unit * gradient.stride;
@@ -55,7 +55,7 @@ MLPFLEET_EVERY_WIDTH void gate_and_sum(Rows gradient, const float* gates, float*
   }
 }
 
-MLPFLEET_EVERY_WIDTH void sum_rows(Rows gradient, float* sums) {
+MLPFLEET_EVERY_WIDTH void sum_rows(UnitRows gradient, float* sums) {
   for (int unit = 0; unit < gradient.units; ++unit) {
     const float* const row = gradient.data + unit * gradient.stride;
     float sum = 0;

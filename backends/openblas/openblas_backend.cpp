@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "backends/cpu/instruction_sets.hpp"
+#include "backends/cpu/processor.hpp"
 #include "backends/openblas/blas_backend.hpp"
 #include "backends/openblas/library.hpp"
 

@@ -38,9 +38,9 @@ class Copies final : public Fleet {
 };
 
 /// One backend under test.
-class Contender {
+class TimedBackend {
  public:
-  Contender(const BackendStatus& status, const BenchmarkPlan& plan, std::stop_token stop)
+  TimedBackend(const BackendStatus& status, const BenchmarkPlan& plan, std::stop_token stop)
       : plan_(plan),
         stop_(std::move(stop)),
         baseline_(status.baseline),
@@ -167,10 +167,10 @@ class Contender {
   int networks_ = 0;
 };
 
-std::vector<Contender> contenders(const BenchmarkPlan& plan, const std::stop_token& stop) {
+std::vector<TimedBackend> contenders(const BenchmarkPlan& plan, const std::stop_token& stop) {
   const std::string wanted =
       plan.backend.empty() ? "" : make_backend(plan.backend, plan.options)->name();
-  std::vector<Contender> all;
+  std::vector<TimedBackend> all;
   for (const BackendStatus& status : list_backends()) {
     if (wanted.empty() ? status.usable : status.name == wanted)
       all.emplace_back(status, plan, stop);
@@ -213,7 +213,7 @@ std::vector<Measurement> run_benchmark(const BenchmarkPlan& plan, const std::sto
                                        const std::function<void(double)>& progress) {
   // A whole training takes about as long as timing dense steps this often.
   constexpr double kTrainingWeight = 4;
-  const std::vector<Contender> all = contenders(plan, stop);
+  const std::vector<TimedBackend> all = contenders(plan, stop);
   const auto weight = [](const Workload& workload) {
     return workload.samples > 0 ? 1 + kTrainingWeight : 1;
   };
@@ -227,7 +227,7 @@ std::vector<Measurement> run_benchmark(const BenchmarkPlan& plan, const std::sto
   for (const Workload& workload : plan.workloads) {
     std::vector<Measurement> dense;
     std::vector<Measurement> whole;
-    for (const Contender& contender : all) {
+    for (const TimedBackend& contender : all) {
       dense.push_back(contender.dense_steps(workload));
       if (workload.samples > 0 && !stop.stop_requested()) {
         if (const auto row = contender.training(workload, dense.back())) whole.push_back(*row);

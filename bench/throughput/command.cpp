@@ -23,8 +23,9 @@ void print_measurements(std::vector<Measurement> rows) {
     return std::tie(a.workload, a.layers, a.batch) < std::tie(b.workload, b.layers, b.batch);
   });
   std::vector<std::string> machines;
-  std::vector<tool::Row> table{{"workload", "layers", "batch", "backend", "on", "epochs", "us/step",
-                                "spread", "steps/s", "GFLOP/s", "of peak", "vs baseline"}};
+  std::vector<tool::TextRow> table{{"workload", "layers", "batch", "backend", "on", "epochs",
+                                    "us/step", "spread", "steps/s", "GFLOP/s", "of peak",
+                                    "vs baseline"}};
   for (const Measurement& row : rows) {
     const std::string machine = fmt::format("{}; threads: {}, networks at once: {}", row.hardware,
                                             row.threads, row.networks);
@@ -64,7 +65,7 @@ class BenchCommand final : public tool::Command {
     if (files_.empty()) {
       const BenchmarkPlan checked = plan();
       static_cast<void>(choice_.make());  // For what it says of a GPU that is passed over.
-      tool::Progress progress("bench");
+      tool::ProgressBar progress("bench");
       rows = run_benchmark(checked, stop, [&](double done) { progress.update(done); });
     }
     if (stop.stop_requested()) return;

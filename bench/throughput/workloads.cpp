@@ -32,14 +32,14 @@ std::string describe_layers(const std::vector<int>& layers) {
 }
 
 Job synthetic_job(const Workload& workload, std::size_t samples, std::size_t validation_samples) {
-  struct Data {
+  struct WorkloadData {
     std::vector<float> inputs;
     std::vector<std::int32_t> labels;
   };
   Network network = initialise({workload.layers}, 1);
   const int inputs = network.shape.inputs();
   const int classes = network.shape.outputs();
-  const auto data = std::make_shared<Data>();
+  const auto data = std::make_shared<WorkloadData>();
   std::uint64_t draws = 0;
   const auto uniform = [&] { return kernels::unit_interval(kernels::random_bits(1, draws++)); };
   for (std::size_t sample = 0; sample < samples + validation_samples; ++sample) {

@@ -4,6 +4,6 @@
 
 namespace mlpfleet::kernels {
 
-constinit const KernelTable kAvx2Kernels = instantiate<Avx2>();
+extern constinit const KernelTable kAvx2Kernels = instantiate<Avx2>();
 
 }  // namespace mlpfleet::kernels

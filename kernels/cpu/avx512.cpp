@@ -4,6 +4,6 @@
 
 namespace mlpfleet::kernels {
 
-constinit const KernelTable kAvx512Kernels = instantiate<Avx512>();
+extern constinit const KernelTable kAvx512Kernels = instantiate<Avx512>();
 
 }  // namespace mlpfleet::kernels

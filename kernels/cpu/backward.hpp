@@ -107,9 +107,9 @@ template <Lanes V>
 
 /// Expects the gradient in the layer's outputs, and leaves it in its inputs.
 template <Lanes V>
-void backward_layer(const Model& model, int index, const TrainingPass& pass, int count,
+void backward_layer(const LayerStack& stack, int index, const TrainingPass& pass, int count,
                     const Update& update) {
-  const Layer& layer = model.layers[index];
+  const Layer& layer = stack.layers[index];
   const Units& inputs = pass.units[index];
   const Units& outputs = pass.units[index + 1];
   const std::ptrdiff_t stride = pass.batch.stride;

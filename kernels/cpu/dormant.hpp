@@ -19,7 +19,7 @@ template <Lanes V>
 inline constexpr int kDormantGroup = V::kTileRows* V::kTileColumns / 2 - 1;
 
 template <Lanes V>
-MLPFLEET_INLINE bool have_settled(ParameterRows at, int count, const AdamStep& step) {
+MLPFLEET_INLINE bool have_settled(ParameterRows at, int count, const StepCoefficients& step) {
   V drift = 0.0F;
   for (int offset = 0; offset < count; offset += V::kWidth) {
     drift = drift + second_moment_drift(V::load(at.weights + offset),
@@ -33,7 +33,7 @@ MLPFLEET_INLINE bool have_settled(ParameterRows at, int count, const AdamStep& s
 /// nothing, if the bet is lost.
 template <Lanes V, int Vectors, bool Settled>
 [[gnu::noinline]] bool advance_nonzero(ParameterRows at, const Backlog& backlog, int from_step) {
-  AdamStep step = backlog.rule.step;
+  StepCoefficients step = backlog.rule.step;
   // Positive unless the weight and its momentum are both 0. A NaN must count, or it would be
   // erased.
   const auto moves = [&](int offset) {
@@ -52,7 +52,7 @@ template <Lanes V, int Vectors, bool Settled>
     weights[i] = if_positive(moves(offset), V::load(at.weights + offset), kUnbounded);
     firsts[i] = V::load(at.first_moment + offset);
     seconds[i] = V::load(at.second_moment + offset);
-    gradients[i] = if_positive(moves(offset), V(step.l1));
+    gradients[i] = if_positive(moves(offset), V(step.penalty.pull()));
     if (Settled) gains[i] = adam_gain(seconds[i], step);
   }
   V nearest_zero = 1.0F;
@@ -100,7 +100,7 @@ template <Lanes V>
   constexpr int kWorthRegisters = 3;
   const int from_step = layer.steps_applied[row];
   const bool in_registers =
-      backlog.rule.is_plain_adam() && backlog.steps - from_step >= kWorthRegisters;
+      backlog.rule.has_dormant_shortcut() && backlog.steps - from_step >= kWorthRegisters;
   const EvenSplit groups(static_cast<int>(rows * layer.stride / V::kWidth), kDormantGroup<V>);
   for (int group = 0; group < groups.pieces; ++group) {
     const ParameterRows at =
@@ -130,11 +130,11 @@ MLPFLEET_INLINE void wake(const Layer& layer, const Units& inputs, const Backlog
 
 /// Brings every weight up to date, and empties the backlog.
 template <Lanes V>
-void clear_backlog(const Model& model, TrainingPass& pass) {
+void clear_backlog(const LayerStack& stack, TrainingPass& pass) {
   Backlog& backlog = *pass.backlog;
   if (backlog.steps == 0) return;
-  for (int index = 0; index < model.layer_count; ++index) {
-    const Layer& layer = model.layers[index];
+  for (int index = 0; index < stack.layer_count; ++index) {
+    const Layer& layer = stack.layers[index];
     int* const applied = layer.steps_applied;
     const auto clear_panel = [&](int first, int rows, int /*member*/) {
       for (int row = first, run = 0; row < first + rows; row += run) {

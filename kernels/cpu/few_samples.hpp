@@ -56,34 +56,34 @@ MLPFLEET_INLINE int list_nonzero(const Layer& layer, const float* inputs, std::p
 /// With more samples than fill the lanes, this still wins while reading long rows of weights in
 /// order matters more than the arithmetic.
 template <Lanes V>
-MLPFLEET_INLINE bool are_few(const Model& model, int samples) {
+MLPFLEET_INLINE bool are_few(const LayerStack& stack, int samples) {
   constexpr int kFew = 5;
   constexpr int kFewForLongRows = 24;
   if (samples <= kFew && 2 * samples <= V::kWidth) return true;
-  return samples <= kFewForLongRows && model.layers[model.layer_count - 1].inputs >= 2 * kLongRow;
+  return samples <= kFewForLongRows && stack.layers[stack.layer_count - 1].inputs >= 2 * kLongRow;
 }
 
 /// Leaves the last layer's values in its `Units`, as the usual forward pass does.
 template <Lanes V>
-void forward_few(const Model& model, const Pass& pass, const float* inputs, int samples) {
+void forward_few(const LayerStack& stack, const Pass& pass, const float* inputs, int samples) {
   // Wide rows are read a few at a time from end to end, which the hardware prefetches well. With
   // more samples, longer sums matter more than fewer streams.
   const int streams = samples == 1 ? 8 : 16;
 
-  std::ptrdiff_t input_stride = model.layers[0].inputs;
-  for (int index = 0; index < model.layer_count; ++index) {
-    const Layer& layer = model.layers[index];
+  std::ptrdiff_t input_stride = stack.layers[0].inputs;
+  for (int index = 0; index < stack.layer_count; ++index) {
+    const Layer& layer = stack.layers[index];
     // The buffers alternate, so this one is never where the last layer's values must end up.
     float* const outputs = pass.units[index].values;
     int count = layer.inputs;
-    if (model.skip_dead_units && layer.outputs > kLongRow / 2) {
+    if (stack.skip_dead_units && layer.outputs > kLongRow / 2) {
       count = list_nonzero<V>(layer, inputs, input_stride, samples, pass.terms);
     } else {
       for (int input = 0; input < count; ++input) pass.terms[input] = {input, input * layer.stride};
     }
     const int chunk = layer.outputs >= kLongRow ? streams : layer.inputs;
     for (int first = 0; first == 0 || first < count; first += chunk) {
-      const bool ends_in_relu = first + chunk >= count && index + 1 < model.layer_count;
+      const bool ends_in_relu = first + chunk >= count && index + 1 < stack.layer_count;
       const FewSamplesProduct<V> product{
           .terms = {pass.terms + first, smaller(chunk, count - first)},
           .vectors = layer.row(0),
@@ -99,8 +99,8 @@ void forward_few(const Model& model, const Pass& pass, const float* inputs, int 
     inputs = outputs;
     input_stride = layer.stride;
   }
-  float* const values = pass.units[model.layer_count].values;
-  for (int k = 0; k < model.head.outputs; ++k) {
+  float* const values = pass.units[stack.layer_count].values;
+  for (int k = 0; k < stack.head.outputs; ++k) {
     for (int lane = 0; lane < round_up(samples, V::kWidth); ++lane) {
       values[k * pass.batch.stride + lane] = inputs[smaller(lane, samples - 1) * input_stride + k];
     }

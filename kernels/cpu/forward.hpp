@@ -1,12 +1,11 @@
 #pragma once
 
-// The forward pass over live units. A unit is *dead* if it outputs 0 on the whole batch. Its terms
-// are zeros, which change no sum, so leaving them out changes no bit.
+// The forward pass over live units.
 
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/cpu/dormant.hpp"
+#include "kernels/cpu/dead_units.hpp"
 #include "kernels/cpu/panels.hpp"
 #include "kernels/cpu/product.hpp"
 #include "kernels/cpu/workspace.hpp"
@@ -37,170 +36,47 @@ struct ForwardProduct : WholeVectors<V> {
   }
 };
 
-/// The largest of a ReLU's values; NaN if a NaN or -0 hides it.
+/// The product for the listed outputs of a layer, from `first` on.
 template <Lanes V>
-MLPFLEET_INLINE float peak_of(const float* row, int samples) {
-  V peak = V::load(row);
-  int sample = 0;
-  for (; sample + 4 * V::kWidth <= samples; sample += 4 * V::kWidth) {
-    const float* const at = row + sample;
-    peak = max_unsigned(max_unsigned(max_unsigned(V::load(at), V::load(at + V::kWidth)), peak),
-                        max_unsigned(V::load(at + 2 * V::kWidth), V::load(at + 3 * V::kWidth)));
-  }
-  for (; sample < samples; sample += V::kWidth) peak = max_unsigned(peak, V::load(row + sample));
-  const float largest = largest_unsigned_lane(peak);
-  return __builtin_signbit(largest) ? __builtin_nanf("") : largest;
+MLPFLEET_INLINE ForwardProduct<V> forward_product(const LayerStack& stack, int index,
+                                                  const Pass& pass, int first) {
+  const Layer& layer = stack.layers[index];
+  const Units& inputs = pass.units[index];
+  const Units& outputs = pass.units[index + 1];
+  return {.terms = {pass.terms, inputs.live_count},
+          .vectors = inputs.values,
+          .weights = layer.row(0),
+          .biases = layer.row(layer.inputs),
+          .units = outputs.live + first,
+          .outputs = outputs.values,
+          .stride = pass.batch.stride,
+          .floor = index + 1 < stack.layer_count ? 0.0F : -kUnbounded};
 }
 
-/// Stops at the first value that is not 0, which for most units is in the first vector.
-template <Lanes V>
-MLPFLEET_INLINE bool fires(const float* row, int samples) {
-  for (int sample = 0; sample < samples; sample += V::kWidth) {
-    if (lanes_above_zero(V::load(row + sample)) != 0) return true;
+MLPFLEET_INLINE void list_live_terms(const Layer& layer, const Units& inputs, const Pass& pass) {
+  for (int i = 0; i < inputs.live_count; ++i) {
+    pass.terms[i] = {inputs.live[i] * layer.stride, inputs.live[i] * pass.batch.stride};
   }
-  return false;
-}
-
-/// The network's own inputs may be negative, so they need both bounds.
-template <Lanes V>
-void measure_inputs(const Units& inputs, std::ptrdiff_t stride, int samples) {
-  for (int input = 0; input < inputs.live_count; ++input) {
-    const float* const row = inputs.values + input * stride;
-    V highest = V::load(row);
-    V lowest = highest;
-    for (int sample = V::kWidth; sample < samples; sample += V::kWidth) {
-      highest = max(highest, V::load(row + sample));
-      lowest = min(lowest, V::load(row + sample));
-    }
-    float highs[V::kWidth];
-    float lows[V::kWidth];
-    highest.store(highs);
-    lowest.store(lows);
-    for (int lane = 1; lane < V::kWidth; ++lane) {
-      highs[0] = highs[lane] > highs[0] ? highs[lane] : highs[0];
-      lows[0] = lows[lane] < lows[0] ? lows[lane] : lows[0];
-    }
-    inputs.highest[input] = highs[0];
-    inputs.lowest[input] = lows[0];
-  }
-}
-
-/// Bit i is set unless unit `first + i` is proved dead. A unit's bound takes each input at the end
-/// of its range that the weight favours. Rounding is monotonic and the bound is summed in the
-/// forward pass's own order, so it holds in floating point too.
-template <Lanes V, int Vectors>
-MLPFLEET_INLINE std::uint64_t unproved(const Layer& layer, const Units& inputs, int first) {
-  V bounds[Vectors];
-  MLPFLEET_UNROLL
-  for (int i = 0; i < Vectors; ++i) {
-    bounds[i] = V::load(layer.row(layer.inputs) + first + i * V::kWidth);
-  }
-  for (int index = 0; index < inputs.live_count; ++index) {
-    const int input = inputs.live[index];
-    const float* const row = layer.row(input) + first;
-    const V highest = inputs.highest[input];
-    MLPFLEET_UNROLL
-    for (int i = 0; i < Vectors; ++i) {
-      bounds[i] = fma(max(V(0.0F), V::load(row + i * V::kWidth)), highest, bounds[i]);
-    }
-    if (inputs.lowest == nullptr) continue;
-    MLPFLEET_UNROLL
-    for (int i = 0; i < Vectors; ++i) {
-      bounds[i] =
-          fma(min(V(0.0F), V::load(row + i * V::kWidth)), V(inputs.lowest[input]), bounds[i]);
-    }
-  }
-  std::uint64_t open = 0;
-  MLPFLEET_UNROLL
-  for (int i = 0; i < Vectors; ++i) {
-    open |= std::uint64_t{lanes_above_zero(bounds[i])} << (i * V::kWidth);
-  }
-  return open;
-}
-
-/// Lists the units that cannot be proved dead.
-template <Lanes V>
-int list_unproved(const Layer& layer, const Units& inputs, int* units) {
-  constexpr int kMostVectors = smaller(8, 64 / V::kWidth);
-  int count = 0;
-  for (int first = 0; first < layer.outputs; first += kMostVectors * V::kWidth) {
-    const int width = smaller(kMostVectors * V::kWidth, layer.outputs - first);
-    std::uint64_t open = ~std::uint64_t{0} >> (64 - width);
-    with_constant<kMostVectors>(divide_up(width, V::kWidth), [&](auto vectors) {
-      open &= unproved<V, vectors.value>(layer, inputs, first);
-    });
-    for (; open != 0; open &= open - 1) units[count++] = first + __builtin_ctzll(open);
-  }
-  return count;
-}
-
-/// Whether to try proving a layer's units dead, going by how many were dead last time. A proof
-/// costs as much as a few samples do, and over many raw inputs it proves nothing.
-MLPFLEET_INLINE bool worth_proving(const Model& model, const Pass& pass, int index, int samples) {
-  constexpr std::int64_t kProofCost = 16;
-  constexpr int kFewInputs = 8;
-  const Layer& layer = model.layers[index];
-  const std::int64_t dead = layer.outputs - pass.units[index + 1].live_count;
-  return dead * samples >= kProofCost * layer.outputs && (index > 0 || layer.inputs <= kFewInputs);
 }
 
 template <Lanes V>
-void forward_layer(const Model& model, int index, const Pass& pass, const Team& team, int samples) {
-  const Layer& layer = model.layers[index];
+void forward_layer(const LayerStack& stack, int index, const Pass& pass, const Team& team,
+                   int samples) {
+  const Layer& layer = stack.layers[index];
   const Units& inputs = pass.units[index];
   Units& outputs = pass.units[index + 1];
-  const std::ptrdiff_t stride = pass.batch.stride;
-  const bool is_hidden = index + 1 < model.layer_count;
-  const bool finds_dead = is_hidden && model.skip_dead_units;
-  const bool finds_bounds = finds_dead && worth_proving(model, pass, index + 1, samples);
+  const bool skips = stack.skip_dead_units && index + 1 < stack.layer_count;
+  const bool next_proves = skips && worth_proving(stack, pass, index + 1, samples);
 
-  if (worth_proving(model, pass, index, samples)) {
-    if (index == 0) measure_inputs<V>(inputs, stride, samples);
-    outputs.live_count = list_unproved<V>(layer, inputs, outputs.live);
-  } else if (outputs.live_count < layer.outputs) {
-    for (int unit = 0; unit < layer.outputs; ++unit) outputs.live[unit] = unit;
-    outputs.live_count = layer.outputs;
-  }
-
-  for (int i = 0; i < inputs.live_count; ++i) {
-    pass.terms[i] = {inputs.live[i] * layer.stride, inputs.live[i] * stride};
-  }
+  list_candidates<V>(stack, index, pass, samples);
+  list_live_terms(layer, inputs, pass);
   const auto compute_panel = [&](int first, int rows, int /*member*/) {
-    const ForwardProduct<V> product{.terms = {pass.terms, inputs.live_count},
-                                    .vectors = inputs.values,
-                                    .weights = layer.row(0),
-                                    .biases = layer.row(layer.inputs),
-                                    .units = outputs.live + first,
-                                    .outputs = outputs.values,
-                                    .stride = stride,
-                                    .floor = is_hidden ? 0.0F : -kUnbounded};
-    multiply<V>(product, rows, 0, samples);
-    for (int row = 0; finds_dead && row < rows; ++row) {
-      const int unit = product.units[row];
-      const float* const values = outputs.values + unit * stride;
-      if (finds_bounds) {
-        outputs.highest[unit] = peak_of<V>(values, samples);
-      } else {
-        outputs.highest[unit] = fires<V>(values, samples) ? kUnbounded : 0;
-      }
-    }
+    multiply<V>(forward_product<V>(stack, index, pass, first), rows, 0, samples);
+    if (skips) note_firing<V>(pass, outputs, outputs.live + first, rows, samples, next_proves);
   };
   for_each_panel<V>(team, outputs.live_count, std::int64_t{inputs.live_count} * samples,
                     compute_panel);
-
-  if (finds_dead) {
-    int live = 0;
-    for (int i = 0; i < outputs.live_count; ++i) {
-      const int unit = outputs.live[i];
-      outputs.live[live] = unit;
-      live += outputs.highest[unit] == 0 ? 0 : 1;
-    }
-    // An infinite input times a zero gradient is a NaN, and ends the training. One unit stays
-    // listed, so that a wholly dead layer does not hide that.
-    live = larger(live, smaller(outputs.live_count, 1));
-    outputs.live[live] = layer.outputs;
-    outputs.live_count = live;
-  }
+  if (skips) drop_dead_units(outputs, pass.fired, layer.outputs);
 }
 
 }  // namespace mlpfleet::kernels

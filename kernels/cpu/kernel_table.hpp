@@ -15,14 +15,15 @@ struct KernelTable {
   int lanes;
 
   /// One fused training step. Returns the sum of the batch's losses.
-  float (*train_step)(const Model&, TrainingPass&, const DataView&, const Batch&, const Update&);
+  float (*train_step)(const LayerStack&, TrainingPass&, const DataView&, const Batch&,
+                      const Update&);
   /// Brings dormant weights up to date. The next three need that done.
-  void (*clear_backlog)(const Model&, TrainingPass&);
+  void (*clear_backlog)(const LayerStack&, TrainingPass&);
   /// The sum of the batch's losses.
-  float (*evaluate)(const Model&, const Pass&, const DataView&, const Batch&);
-  void (*predict)(const Model&, const Pass&, const float* inputs, int count, bool logarithms,
+  float (*evaluate)(const LayerStack&, const Pass&, const DataView&, const Batch&);
+  void (*predict)(const LayerStack&, const Pass&, const float* inputs, int count, bool logarithms,
                   float* outputs);
-  float (*penalised_magnitude)(const Model&, const TrainingPass&, bool with_biases);
+  float (*penalised_magnitude)(const LayerStack&, const TrainingPass&, bool with_biases);
 
   void (*dense_forward)(const DenseForward&);
   void (*dense_backward)(const DenseBackward&);
@@ -39,11 +40,5 @@ struct KernelTable {
   /// Runs nothing but independent multiply-adds, and returns how many operations that was.
   double (*peak_flops)(std::int64_t rounds);
 };
-
-// Each is defined in a file of its own, the only one compiled with that instruction set.
-extern const KernelTable kPortableKernels;
-extern const KernelTable kAvx2Kernels;
-extern const KernelTable kAvx512Kernels;
-extern const KernelTable kNeonKernels;
 
 }  // namespace mlpfleet::kernels

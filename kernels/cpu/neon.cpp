@@ -4,6 +4,6 @@
 
 namespace mlpfleet::kernels {
 
-constinit const KernelTable kNeonKernels = instantiate<Neon>();
+extern constinit const KernelTable kNeonKernels = instantiate<Neon>();
 
 }  // namespace mlpfleet::kernels

@@ -14,27 +14,27 @@ namespace mlpfleet::kernels {
 
 /// With a backlog, weights are brought up to date just before they are needed. Returns the outputs.
 template <Lanes V>
-float* forward(const Model& model, const Pass& pass, const Team& team, const Backlog* backlog,
+float* forward(const LayerStack& stack, const Pass& pass, const Team& team, const Backlog* backlog,
                const DataView& data, const Batch& batch) {
-  load_batch<V>(data, batch, model.layers[0].inputs, model.head.outputs, pass.batch,
+  load_batch<V>(data, batch, stack.layers[0].inputs, stack.head.outputs, pass.batch,
                 pass.units[0].values);
-  for (int index = 0; index < model.layer_count; ++index) {
-    if (backlog != nullptr) wake<V>(model.layers[index], pass.units[index], *backlog);
-    forward_layer<V>(model, index, pass, team, round_up(batch.count, V::kWidth));
+  for (int index = 0; index < stack.layer_count; ++index) {
+    if (backlog != nullptr) wake<V>(stack.layers[index], pass.units[index], *backlog);
+    forward_layer<V>(stack, index, pass, team, round_up(batch.count, V::kWidth));
   }
-  return pass.units[model.layer_count].values;
+  return pass.units[stack.layer_count].values;
 }
 
 template <Lanes V>
-float train_step(const Model& model, TrainingPass& pass, const DataView& data, const Batch& batch,
-                 const Update& update) {
+float train_step(const LayerStack& stack, TrainingPass& pass, const DataView& data,
+                 const Batch& batch, const Update& update) {
   Backlog& backlog = *pass.backlog;
-  if (backlog.steps == kMaxBacklog) clear_backlog<V>(model, pass);
-  float* const outputs = forward<V>(model, pass, pass.team, &backlog, data, batch);
+  if (backlog.steps == kMaxBacklog) clear_backlog<V>(stack, pass);
+  float* const outputs = forward<V>(stack, pass, pass.team, &backlog, data, batch);
   const float loss =
-      batch_loss<V>(model.head, pass.batch, data.labels != nullptr, batch.count, outputs);
-  for (int index = model.layer_count - 1; index >= 0; --index) {
-    backward_layer<V>(model, index, pass, batch.count, update);
+      batch_loss<V>(stack.head, pass.batch, data.labels != nullptr, batch.count, outputs);
+  for (int index = stack.layer_count - 1; index >= 0; --index) {
+    backward_layer<V>(stack, index, pass, batch.count, update);
   }
   backlog.rule = update;
   backlog.step_sizes[backlog.steps++] = update.step.step_size;
@@ -42,29 +42,30 @@ float train_step(const Model& model, TrainingPass& pass, const DataView& data, c
 }
 
 template <Lanes V>
-float evaluate(const Model& model, const Pass& pass, const DataView& data, const Batch& batch) {
-  float* const outputs = forward<V>(model, pass, Team{}, nullptr, data, batch);
-  return batch_loss<V>(model.head, pass.batch, data.labels != nullptr, batch.count, outputs);
+float evaluate(const LayerStack& stack, const Pass& pass, const DataView& data,
+               const Batch& batch) {
+  float* const outputs = forward<V>(stack, pass, Team{}, nullptr, data, batch);
+  return batch_loss<V>(stack.head, pass.batch, data.labels != nullptr, batch.count, outputs);
 }
 
 template <Lanes V>
-void predict(const Model& model, const Pass& pass, const float* inputs, int count, bool logarithms,
-             float* to) {
-  if (are_few<V>(model, count)) {
-    forward_few<V>(model, pass, inputs, count);
+void predict(const LayerStack& stack, const Pass& pass, const float* inputs, int count,
+             bool logarithms, float* to) {
+  if (are_few<V>(stack, count)) {
+    forward_few<V>(stack, pass, inputs, count);
   } else {
-    forward<V>(model, pass, Team{}, nullptr, DataView{.inputs = inputs}, Batch{0, count});
+    forward<V>(stack, pass, Team{}, nullptr, DataView{.inputs = inputs}, Batch{0, count});
   }
-  store_predictions<V>(model.head, pass.batch.stride, logarithms, count,
-                       pass.units[model.layer_count].values, to);
+  store_predictions<V>(stack.head, pass.batch.stride, logarithms, count,
+                       pass.units[stack.layer_count].values, to);
 }
 
 template <Lanes V>
-float penalised_magnitude(const Model& model, const TrainingPass& pass, bool with_biases) {
+float penalised_magnitude(const LayerStack& stack, const TrainingPass& pass, bool with_biases) {
   float* const sums = pass.gradients;  // Free between steps.
   float total = 0;
-  for (int index = 0; index < model.layer_count; ++index) {
-    const Layer& layer = model.layers[index];
+  for (int index = 0; index < stack.layer_count; ++index) {
+    const Layer& layer = stack.layers[index];
     for (int row = 0; row <= layer.inputs; ++row) {
       for (int unit = 0; unit < layer.outputs; unit += V::kWidth) {
         const V sum = row == 0 ? V(0.0F) : V::load(sums + unit);

@@ -4,6 +4,6 @@
 
 namespace mlpfleet::kernels {
 
-constinit const KernelTable kPortableKernels = instantiate<Scalar>();
+extern constinit const KernelTable kPortableKernels = instantiate<Scalar>();
 
 }  // namespace mlpfleet::kernels

@@ -26,7 +26,7 @@ MLPFLEET_INLINE void update_row(ParameterRows at, std::ptrdiff_t count, const Gr
 template <Lanes V>
 class AdamPipeline {
  public:
-  MLPFLEET_INLINE AdamPipeline(const AdamStep& step, std::ptrdiff_t row_length)
+  MLPFLEET_INLINE AdamPipeline(const StepCoefficients& step, std::ptrdiff_t row_length)
       : step_(step), count_(row_length) {}
 
   template <class Gradient>
@@ -54,7 +54,7 @@ class AdamPipeline {
         .store(at.weights);
   }
 
-  AdamStep step_;
+  StepCoefficients step_;
   std::ptrdiff_t count_;
   ParameterRows pending_{};
 };

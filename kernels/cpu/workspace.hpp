@@ -45,7 +45,7 @@ struct Backlog {
 
 /// Shares work between threads that the backend owns.
 struct Team {
-  using Task = void (*)(const void* context, int index, int member);
+  using Callback = void (*)(const void* context, int index, int member);
   /// The task whose context is a function object.
   template <class Body>
   static void call(const void* body, int index, int member) {
@@ -54,10 +54,11 @@ struct Team {
 
   int size = 1;
   void* threads = nullptr;
-  void (*run)(void* threads, int tasks, Task task, const void* context) = nullptr;
+  void (*run)(void* threads, int tasks, Callback task, const void* context) = nullptr;
 };
 
-struct Model {
+/// A network as the kernels see it.
+struct LayerStack {
   int layer_count;
   Layer* layers;
   Head head;
@@ -69,7 +70,8 @@ struct Model {
 /// training, a last row of ones stands for the next layer's bias.
 struct Units {
   float* values;
-  float* highest;  ///< Per unit, a bound on its values in this batch.
+  float* highest;  ///< Per unit, its largest value in this batch. Set only if the next layer tries
+                   ///< a proof.
   float* lowest;   ///< Likewise, for the network's inputs. Null after a ReLU, where it is 0.
   int* live;       ///< The units that are not 0 on the whole batch, rising; then the row of ones.
   int live_count;
@@ -93,6 +95,7 @@ struct Pass {
   BatchRows batch;
   Units* units;  ///< The inputs, then one per layer.
   Term* terms;   ///< [widest]
+  bool* fired;   ///< [widest]: whether each computed unit of a layer was above 0 on some sample.
 };
 
 struct TrainingPass : Pass {

@@ -13,10 +13,10 @@ MLPFLEET_DEVICE std::ptrdiff_t grid_thread() {
 }
 
 /// A column of a member's rows, as `SampleRows` wants it.
-struct Column {
+struct SampleColumn {
   float* first;
   std::ptrdiff_t stride;
-  MLPFLEET_DEVICE Column(const Stacked<float>& rows, int column)
+  MLPFLEET_DEVICE SampleColumn(const Stacked<float>& rows, int column)
       : first(rows.row(member(), 0) + column), stride(rows.stride) {}
   MLPFLEET_DEVICE float* operator()(int row) const { return first + row * stride; }
 };
@@ -81,8 +81,8 @@ MLPFLEET_DEVICE void run(const BatchLoss& task) {
   const int column = static_cast<int>(grid_thread());
   auto* const losses = in_shared<float>();
   if (column < task.samples) {
-    losses[thread()] =
-        column_loss(task.head, pass.data, pass.step.batch, column, Column(task.outputs, column));
+    losses[thread()] = column_loss(task.head, pass.data, pass.step.batch, column,
+                                   SampleColumn(task.outputs, column));
   }
   __syncthreads();
   if (warp() != 0) return;
@@ -94,7 +94,7 @@ MLPFLEET_DEVICE void run(const BatchLoss& task) {
 MLPFLEET_DEVICE void run(const Predict& task) {
   const int column = static_cast<int>(grid_thread());
   if (column >= task.samples) return;
-  const SampleRows<Column> rows{Column(task.outputs, column)};
+  const SampleRows<SampleColumn> rows{SampleColumn(task.outputs, column)};
   predictions<Scalar>(task.head, rows, task.logarithms);
   float* const results = task.results + std::ptrdiff_t{column} * task.head.outputs;
   for (int k = 0; k < task.head.outputs; ++k) results[k] = rows.result(k).value;
@@ -191,7 +191,7 @@ MLPFLEET_DEVICE void run(const Single<AdamUpdate>& task) {
   const ParameterRows at =
       ParameterRows{update.weights, update.first_moment, update.second_moment} + index;
   Parameter parameter = Parameter::load(at);
-  parameter.update(update.gradient[index], {update.step});
+  parameter.update(update.gradient[index], {coefficients_of(update.step)});
   parameter.store(at);
 }
 

@@ -102,7 +102,7 @@ class BackwardPanel {
       for (int r = 0; r < 2; ++r) {
         if (row + r >= rows_) break;
         Update rule = weight_rule;
-        if (row + r == weight_rows_) rule.step.l1 = weight_rule.for_biases().step.l1;
+        if (row + r == weight_rows_) rule.step.penalty = weight_rule.for_biases().step.penalty;
         const ParameterRows at = parameters_ + patch.offsets[r];
         float* const gradients = gradients_ + (row + r) * width_ + patch.column;
         MLPFLEET_UNROLL
@@ -146,7 +146,8 @@ MLPFLEET_DEVICE void backward_panels(int layer, int count, int backlog) {
   for (int first = uniform_warp() * Rows; first <= level(layer).live; first += kFleetWarps * Rows) {
     const BackwardPanel<Rows, OnChip> panel(layer, first);
     panel.weight_gradients(count);
-    const auto patch = panel.load(0, 0);  // The inputs' gradient hides the wait.
+    // Loaded early, so that it arrives while the inputs' gradient is computed.
+    const auto patch = panel.load(0, 0);
     if (layer > 0) panel.input_gradients(round_up(count, kStrip));
     panel.update(patch, backlog);
   }

@@ -12,8 +12,8 @@ namespace mlpfleet::kernels::gpu {
 inline constexpr int kDormantPerLane = 2;
 
 /// Returns false, having changed nothing, unless all the weights have settled and stay so.
-MLPFLEET_DEVICE bool advance_settled(Parameter (&parameters)[kDormantPerLane], AdamStep step,
-                                     int from_step, int to_step) {
+MLPFLEET_DEVICE bool advance_settled(Parameter (&parameters)[kDormantPerLane],
+                                     StepCoefficients step, int from_step, int to_step) {
   Scalar weights[kDormantPerLane];
   Scalar firsts[kDormantPerLane];
   Scalar gains[kDormantPerLane];
@@ -59,7 +59,8 @@ inline MLPFLEET_DEVICE_CALL void catch_up(int layer, int unit, int from_step, in
     Parameter parameters[kDormantPerLane];
     MLPFLEET_UNROLL
     for (int i = 0; i < kDormantPerLane; ++i) parameters[i] = Parameter::load(at(i));
-    if (!rule.is_plain_adam() || !advance_settled(parameters, rule.step, from_step, to_step)) {
+    if (!rule.has_dormant_shortcut() ||
+        !advance_settled(parameters, rule.step, from_step, to_step)) {
       MLPFLEET_ROLLED
       for (int index = from_step; index < to_step; ++index) {
         rule.step.step_size = block().step_sizes[index];

@@ -110,12 +110,12 @@ class FleetEngine {
 
   /// The pass over the training data is the loop's last act, and the loop comes straight back to it
   /// when called again. So that one may pause, whatever the size of the data.
-  MLPFLEET_DEVICE float mean_loss(Split split) {
-    const DataView& data = split == Split::training ? job().training : job().validation;
+  MLPFLEET_DEVICE float mean_loss(DataPart split) {
+    const DataView& data = split == DataPart::training ? job().training : job().validation;
     const auto size = static_cast<std::uint32_t>(data.size);
     MLPFLEET_ROLLED
     for (; state_.scored < size; state_.scored += kSumBlock) {
-      if (split == Split::validation) {
+      if (split == DataPart::validation) {
         __syncthreads();
       } else if (should_pause()) {
         return 0;

@@ -5,8 +5,8 @@
 namespace mlpfleet::kernels::gpu {
 
 template <int Side>
-MLPFLEET_DEVICE void run(const Tiled<ForwardProduct, Side>& product) {
-  using Tiling = Tiled<ForwardProduct, Side>;
+MLPFLEET_DEVICE void run(const Tiled<WideForwardProduct, Side>& product) {
+  using Tiling = Tiled<WideForwardProduct, Side>;
   const TileCorner<Side> corner(product.size.outputs, product.size.samples);
   const float* const biases = product.biases.row(member(), 0) + corner.row;
   TileSums<Tiling> tile;
@@ -23,8 +23,8 @@ MLPFLEET_DEVICE void run(const Tiled<ForwardProduct, Side>& product) {
 }
 
 template <int Side>
-MLPFLEET_DEVICE void run(const Tiled<InputGradientProduct, Side>& product) {
-  using Tiling = Tiled<InputGradientProduct, Side>;
+MLPFLEET_DEVICE void run(const Tiled<WideInputGradientProduct, Side>& product) {
+  using Tiling = Tiled<WideInputGradientProduct, Side>;
   using Loader = StageLoader<Tiling, Runs::along_side>;
   const TileCorner<Side> corner(product.size.inputs, product.size.samples);
   TileSums<Tiling> tile;
@@ -76,8 +76,8 @@ inline MLPFLEET_DEVICE_CALL void finish_gradients(const LayerParameters& layer, 
 }
 
 template <int Side>
-MLPFLEET_DEVICE void run(const Tiled<WeightGradientProduct, Side>& product) {
-  using Tiling = Tiled<WeightGradientProduct, Side>;
+MLPFLEET_DEVICE void run(const Tiled<WideWeightGradientProduct, Side>& product) {
+  using Tiling = Tiled<WideWeightGradientProduct, Side>;
   using Loader = StageLoader<Tiling, Runs::along_depth>;
   const LayerSize& size = product.size;
   const TileCorner<Side> corner(size.outputs, size.inputs);
@@ -119,14 +119,14 @@ MLPFLEET_DEVICE void run(const Tiled<WeightGradientProduct, Side>& product) {
   }
 }
 
-template Kernel<Tiled<ForwardProduct, 32>> kernel_for();
-template Kernel<Tiled<ForwardProduct, 64>> kernel_for();
-template Kernel<Tiled<ForwardProduct, 128>> kernel_for();
-template Kernel<Tiled<InputGradientProduct, 32>> kernel_for();
-template Kernel<Tiled<InputGradientProduct, 64>> kernel_for();
-template Kernel<Tiled<InputGradientProduct, 128>> kernel_for();
-template Kernel<Tiled<WeightGradientProduct, 32>> kernel_for();
-template Kernel<Tiled<WeightGradientProduct, 64>> kernel_for();
-template Kernel<Tiled<WeightGradientProduct, 128>> kernel_for();
+template Kernel<Tiled<WideForwardProduct, 32>> kernel_for();
+template Kernel<Tiled<WideForwardProduct, 64>> kernel_for();
+template Kernel<Tiled<WideForwardProduct, 128>> kernel_for();
+template Kernel<Tiled<WideInputGradientProduct, 32>> kernel_for();
+template Kernel<Tiled<WideInputGradientProduct, 64>> kernel_for();
+template Kernel<Tiled<WideInputGradientProduct, 128>> kernel_for();
+template Kernel<Tiled<WideWeightGradientProduct, 32>> kernel_for();
+template Kernel<Tiled<WideWeightGradientProduct, 64>> kernel_for();
+template Kernel<Tiled<WideWeightGradientProduct, 128>> kernel_for();
 
 }  // namespace mlpfleet::kernels::gpu

@@ -59,7 +59,7 @@ struct LayerParameters {
 };
 
 /// outputs = max(floor, weights * inputs + biases)
-struct ForwardProduct {
+struct WideForwardProduct {
   LayerSize size;
   Stacked<const float> weights;
   Stacked<const float> biases;
@@ -69,7 +69,7 @@ struct ForwardProduct {
 };
 
 /// result = weights' * deltas, zeroed where there are gates and they are not positive.
-struct InputGradientProduct {
+struct WideInputGradientProduct {
   LayerSize size;
   Stacked<const float> weights;
   Stacked<const float> deltas;
@@ -78,7 +78,7 @@ struct InputGradientProduct {
 };
 
 /// deltas * inputs', summed in sequence, and the sums of the deltas' rows.
-struct WeightGradientProduct {
+struct WideWeightGradientProduct {
   LayerSize size;
   Stacked<const float> deltas;
   Stacked<const float> inputs;

@@ -1,5 +1,9 @@
 #include "nn/c_api/conversions.hpp"
 
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
 #include "nn/c_api/boundary.hpp"
 #include "support/require.hpp"
 
@@ -15,10 +19,22 @@ static_assert(MLPF_SQUARED == static_cast<int>(Loss::squared) &&
               MLPF_STOP_MAX_EPOCHS == static_cast<int>(StopReason::max_epochs) &&
               MLPF_STOP_DIVERGED == static_cast<int>(StopReason::diverged));
 
-template <class Choice>
-Choice choice_from(const char* what, int value, Choice last) {
-  require_between(what, value, 0, static_cast<int>(last));
-  return static_cast<Choice>(value);
+// `mlpf_settings` has a float or an int for each setting, in the table's order.
+constexpr std::size_t kFieldBytes = 4;
+template <class Member>
+using CField = std::conditional_t<std::is_floating_point_v<Member>, float, int>;
+
+constexpr std::size_t count_settings() {
+  const TrainingSettings settings;
+  std::size_t count = 0;
+  for_each_setting(settings, [&](auto /*member*/, const Setting& /*setting*/) { ++count; });
+  return count;
+}
+static_assert(sizeof(mlpf_settings) == kFieldBytes * count_settings());
+
+Loss loss_from(int value) {
+  require(std::in_range<std::underlying_type_t<Loss>>(value), "unknown loss");
+  return static_cast<Loss>(value);  // The check of the shape does the rest.
 }
 
 template <class T>
@@ -35,8 +51,7 @@ std::vector<int> widths_from(const int* widths, int count) {
 }
 
 Shape shape_from(const mlpf_network& network) {
-  Shape shape{widths_from(network.widths, network.width_count),
-              choice_from("loss", network.loss, Loss::squared),
+  Shape shape{widths_from(network.widths, network.width_count), loss_from(network.loss),
               network.output_bound == 0 ? kUnbounded : network.output_bound};
   check(shape);
   not_null(network.parameters, "parameters");
@@ -50,22 +65,15 @@ Network network_from(const mlpf_network* network) {
 }
 
 TrainingSettings settings_from(const mlpf_settings& settings) {
-  return {.learning_rate = settings.learning_rate,
-          .l1 = settings.l1,
-          .l1_on_biases = settings.l1_on_biases != 0,
-          .parameter_bound = settings.parameter_bound,
-          .optimizer = choice_from("optimizer", settings.optimizer, Optimizer::sgd),
-          .schedule = choice_from("schedule", settings.schedule, Schedule::cosine),
-          .beta1 = settings.beta1,
-          .beta2 = settings.beta2,
-          .epsilon = settings.epsilon,
-          .batch_size = settings.batch_size,
-          .reshuffle = settings.reshuffle != 0,
-          .max_epochs = settings.max_epochs,
-          .patience = settings.patience,
-          .min_gain = settings.min_gain,
-          .monitor_penalty = settings.monitor_penalty != 0,
-          .keep = choice_from("keep", settings.keep, Keep::last_epoch)};
+  TrainingSettings converted;
+  const auto* field = reinterpret_cast<const char*>(&settings);
+  for_each_setting(converted, [&]<class Member>(Member& member, const Setting& setting) {
+    CField<Member> value{};
+    std::memcpy(&value, std::exchange(field, field + kFieldBytes), kFieldBytes);
+    if (std::is_enum_v<Member>) check_in_range(setting.name, setting.range, value);
+    member = static_cast<Member>(value);
+  });
+  return converted;
 }
 
 DataView data_from(const mlpf_data& data, const Shape& shape) {
@@ -86,7 +94,7 @@ TrainTask task_from(const mlpf_task& task) {
                   .outputs = data.outputs,
                   .labels = span_or_empty(data.labels, data.rows),
                   .targets = span_or_empty(data.targets, data.rows * data.outputs),
-                  .loss = choice_from("loss", task.loss, Loss::squared)},
+                  .loss = loss_from(task.loss)},
       .options = {.hidden = widths_from(task.hidden, task.hidden_count),
                   .training = settings_from(task.settings),
                   .standardise = task.standardise != 0,
@@ -95,22 +103,13 @@ TrainTask task_from(const mlpf_task& task) {
 }
 
 mlpf_settings to_c(const TrainingSettings& settings) {
-  return {.learning_rate = settings.learning_rate,
-          .l1 = settings.l1,
-          .l1_on_biases = settings.l1_on_biases,
-          .parameter_bound = settings.parameter_bound,
-          .optimizer = static_cast<int>(settings.optimizer),
-          .schedule = static_cast<int>(settings.schedule),
-          .beta1 = settings.beta1,
-          .beta2 = settings.beta2,
-          .epsilon = settings.epsilon,
-          .batch_size = settings.batch_size,
-          .reshuffle = settings.reshuffle,
-          .max_epochs = settings.max_epochs,
-          .patience = settings.patience,
-          .min_gain = settings.min_gain,
-          .monitor_penalty = settings.monitor_penalty,
-          .keep = static_cast<int>(settings.keep)};
+  mlpf_settings converted{};
+  auto* field = reinterpret_cast<char*>(&converted);
+  for_each_setting(settings, [&]<class Member>(Member member, const Setting& /*setting*/) {
+    const auto value = static_cast<CField<Member>>(member);
+    std::memcpy(std::exchange(field, field + kFieldBytes), &value, kFieldBytes);
+  });
+  return converted;
 }
 
 mlpf_summary to_c(const FitResult& result) {

@@ -27,7 +27,7 @@ inline Json parse_json(std::string_view text) {
 }
 
 /// A file's own text for a message: short, quoted and escaped.
-inline std::string shown(const std::string& text) {
+inline std::string quoted_excerpt(const std::string& text) {
   return Json(text.substr(0, 80)).dump(-1, ' ', true, Json::error_handler_t::replace);
 }
 

@@ -57,7 +57,8 @@ std::string checksum(const Metadata& metadata, const Model& model) {
 
 Metadata describe(const Model& model) {
   const Shape& shape = model.network.shape;
-  Metadata metadata{{kVersionKey, kVersion}, {"task", kTasks[static_cast<int>(shape.loss)]}};
+  Metadata metadata{{kVersionKey, kVersion},
+                    {"task", kTasks[static_cast<int>(task_of(shape.loss))]}};
   if (model.label_type != LabelType::text) {
     metadata["label_type"] = kLabelTypes[static_cast<int>(model.label_type)];
   }
@@ -74,7 +75,8 @@ int read_choice(const Metadata& metadata, const char* key, std::span<const char*
   if (!metadata.contains(key)) return 0;
   const auto found = std::find(choices.begin(), choices.end(), metadata.at(key));
   if (found != choices.end()) return static_cast<int>(found - choices.begin());
-  throw InvalidInput(std::string("its ") + key + " " + nn::shown(metadata.at(key)) + " is unknown");
+  throw InvalidInput(std::string("its ") + key + " " + nn::quoted_excerpt(metadata.at(key)) +
+                     " is unknown");
 }
 
 void read_metadata(const Metadata& metadata, Model& model) {
@@ -85,7 +87,8 @@ void read_metadata(const Metadata& metadata, Model& model) {
       throw InvalidInput(std::string("its metadata ") + key + " is malformed");
     }
   };
-  model.network.shape.loss = static_cast<Loss>(read_choice(metadata, "task", kTasks));
+  model.network.shape.loss =
+      usual_loss(static_cast<TaskKind>(read_choice(metadata, "task", kTasks)));
   model.label_type = static_cast<LabelType>(read_choice(metadata, "label_type", kLabelTypes));
   read_json("output_bound", model.network.shape.output_bound);
   for_each_list(model, read_json);
@@ -122,7 +125,7 @@ Network take_network(nn::TensorFile& file) {
     }
   } while (file.tensors.contains(tensor_name(++layer, "weight")));
   if (!file.tensors.empty()) {
-    throw InvalidInput("its tensor " + nn::shown(file.tensors.begin()->first) +
+    throw InvalidInput("its tensor " + nn::quoted_excerpt(file.tensors.begin()->first) +
                        " is not part of dense layers numbered 0, 1, 2, ...");
   }
   return network;
@@ -135,7 +138,7 @@ void check_names(std::span<const std::string> names) {
     try {
       static_cast<void>(Json(name).dump());
     } catch (const Json::type_error&) {
-      throw InvalidInput("the name " + nn::shown(name) + " is not text in UTF-8");
+      throw InvalidInput("the name " + nn::quoted_excerpt(name) + " is not text in UTF-8");
     }
   }
 }
@@ -163,7 +166,7 @@ Model decode_model(std::string_view bytes) {
   const Metadata& metadata = file.metadata;
   const bool ours = metadata.contains(kVersionKey);
   if (ours && metadata.at(kVersionKey) != kVersion) {
-    throw InvalidInput("its format " + nn::shown(metadata.at(kVersionKey)) +
+    throw InvalidInput("its format " + nn::quoted_excerpt(metadata.at(kVersionKey)) +
                        " needs a newer release of mlpfleet");
   }
   Model model{take_network(file)};

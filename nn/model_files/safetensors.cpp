@@ -20,7 +20,7 @@ constexpr const char* kMetadataKey = "__metadata__";
 template <class Element>
 std::vector<Element> elements_of(const Tensor& tensor, const std::string& dtype) {
   if (tensor.dtype != dtype) {
-    throw InvalidInput("its tensors must be " + dtype + ", not " + shown(tensor.dtype));
+    throw InvalidInput("its tensors must be " + dtype + ", not " + quoted_excerpt(tensor.dtype));
   }
   std::size_t bytes = sizeof(Element);
   bool overflow = false;
@@ -87,7 +87,7 @@ TensorFile decode_tensors(std::string_view bytes) {
   try {
     return index_tensors(parse_json(bytes.substr(0, header_bytes)), bytes.substr(header_bytes));
   } catch (const Json::exception& error) {
-    throw InvalidInput("its header is malformed: " + shown(error.what()));
+    throw InvalidInput("its header is malformed: " + quoted_excerpt(error.what()));
   }
 }
 

@@ -75,8 +75,9 @@ TableTargets read_classes(const Table& table, std::size_t column) {
   return targets;
 }
 
-TableTargets by_column(const Table& table, Columns columns, Loss loss, std::vector<double> values) {
-  TableTargets targets{.loss = loss, .values = std::move(values)};
+TableTargets by_column(const Table& table, Columns columns, TaskKind task,
+                       std::vector<double> values) {
+  TableTargets targets{.task = task, .values = std::move(values)};
   for (const std::size_t column : columns) targets.names.push_back(table.names()[column]);
   return targets;
 }
@@ -123,12 +124,13 @@ bool has_leading_zeros(const Table& table, std::size_t column) {
   return false;
 }
 
-Loss loss_for_numbers(const Table& table, std::size_t column, const std::vector<double>& values) {
+TaskKind task_for_numbers(const Table& table, std::size_t column,
+                          const std::vector<double>& values) {
   constexpr const char* kWayOut = "pass --task classification or --task regression";
   std::vector<double> different = values;
   std::sort(different.begin(), different.end());
   different.erase(std::unique(different.begin(), different.end()), different.end());
-  if (different.size() > std::max<std::size_t>(2, table.rows() / 2)) return Loss::squared;
+  if (different.size() > std::max<std::size_t>(2, table.rows() / 2)) return TaskKind::regression;
 
   const bool whole = std::all_of(different.begin(), different.end(), is_whole);
   if (different.size() <= kFewClasses) {
@@ -137,12 +139,12 @@ Loss loss_for_numbers(const Table& table, std::size_t column, const std::vector<
           *row, column,
           fmt::format("is another class than an earlier cell, but the same number; {}", kWayOut));
     }
-    return whole ? Loss::cross_entropy : Loss::squared;
+    return whole ? TaskKind::classification : TaskKind::regression;
   }
   const double first = different.front();
   const bool are_numbered = (first == 0 || first == 1) &&
                             different.back() - first + 1 == static_cast<double>(different.size());
-  if (!whole || !(are_numbered || has_leading_zeros(table, column))) return Loss::squared;
+  if (!whole || !(are_numbered || has_leading_zeros(table, column))) return TaskKind::regression;
   refuse_column(table, column,
                 fmt::format("the numbers {} to {} could be classes or amounts; {}", first,
                             different.back(), kWayOut));
@@ -157,21 +159,22 @@ bool is_mostly_numbers(const Table& table, std::size_t column) {
   return 2 * numbers > table.rows();
 }
 
-TableTargets from_one_column(const Table& table, std::size_t column, std::optional<Loss> loss) {
-  if (loss == Loss::cross_entropy) return read_classes(table, column);
-  if (!loss && !is_mostly_numbers(table, column)) {
+TableTargets from_one_column(const Table& table, std::size_t column, std::optional<TaskKind> task) {
+  if (task == TaskKind::classification) return read_classes(table, column);
+  if (!task && !is_mostly_numbers(table, column)) {
     TableTargets targets = read_classes(table, column);
     check_plausible(table, column, targets);
     return targets;
   }
   std::vector<double> values = read_numbers(table, {&column, 1});
-  if (!loss && loss_for_numbers(table, column, values) == Loss::cross_entropy) {
+  if (!task && task_for_numbers(table, column, values) == TaskKind::classification) {
     return read_classes(table, column);
   }
-  return by_column(table, {&column, 1}, Loss::squared, std::move(values));
+  return by_column(table, {&column, 1}, TaskKind::regression, std::move(values));
 }
 
-TableTargets from_several_columns(const Table& table, Columns columns, std::optional<Loss> loss) {
+TableTargets from_several_columns(const Table& table, Columns columns,
+                                  std::optional<TaskKind> task) {
   std::vector<double> values = read_numbers(table, columns);
   std::vector<std::size_t> misfits;
   for (std::size_t row = 0; row < table.rows(); ++row) {
@@ -180,12 +183,13 @@ TableTargets from_several_columns(const Table& table, Columns columns, std::opti
       misfits.push_back(row);
     }
   }
-  if (!loss) loss = 2 * misfits.size() < table.rows() ? Loss::cross_entropy : Loss::squared;
-  if (loss == Loss::cross_entropy && !misfits.empty()) {
+  if (!task)
+    task = 2 * misfits.size() < table.rows() ? TaskKind::classification : TaskKind::regression;
+  if (task == TaskKind::classification && !misfits.empty()) {
     table.refuse(misfits.front(), columns.front(),
                  "and the row's other targets are not probabilities: at least 0, with a sum of 1");
   }
-  return by_column(table, columns, *loss, std::move(values));
+  return by_column(table, columns, *task, std::move(values));
 }
 
 }  // namespace
@@ -231,9 +235,9 @@ std::vector<double> read_inputs(const Table& table, const Model& model) {
   return read_numbers(table, columns);
 }
 
-TableTargets read_targets(const Table& table, Columns columns, std::optional<Loss> loss) {
-  return columns.size() == 1 ? from_one_column(table, columns.front(), loss)
-                             : from_several_columns(table, columns, loss);
+TableTargets read_targets(const Table& table, Columns columns, std::optional<TaskKind> task) {
+  return columns.size() == 1 ? from_one_column(table, columns.front(), task)
+                             : from_several_columns(table, columns, task);
 }
 
 }  // namespace mlpfleet::nn

@@ -24,15 +24,15 @@ std::vector<double> read_numbers(const Table& table, Columns columns);
 std::vector<double> read_inputs(const Table& table, const Model& model);
 
 struct TableTargets {
-  Loss loss = Loss::cross_entropy;
+  TaskKind task = TaskKind::classification;
   std::vector<std::string> names;  ///< Of the classes, or of the responses.
   LabelType label_type = LabelType::text;
   std::vector<std::int32_t> labels;  ///< For one column of classes.
   std::vector<double> values;        ///< Otherwise: probabilities, or responses.
 };
 
-/// Without a `loss`, the values tell a classification from a regression. Where they leave it in
+/// Without a `task`, the values tell a classification from a regression. Where they leave it in
 /// doubt, this throws `InvalidInput`.
-TableTargets read_targets(const Table& table, Columns columns, std::optional<Loss> loss);
+TableTargets read_targets(const Table& table, Columns columns, std::optional<TaskKind> task);
 
 }  // namespace mlpfleet::nn

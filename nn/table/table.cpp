@@ -35,10 +35,10 @@ std::string quote(std::string_view text) {
   constexpr std::size_t kLongest = 60;
   std::size_t size = std::min(text.size(), kLongest);
   while (size > 0 && size < text.size() && (text[size] & 0xC0) == 0x80) --size;  // Whole letters.
-  std::string shown(text.substr(0, size));
+  std::string excerpt(text.substr(0, size));
   std::replace_if(
-      shown.begin(), shown.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
-  return '"' + shown + (size < text.size() ? "...\"" : "\"");
+      excerpt.begin(), excerpt.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
+  return '"' + excerpt + (size < text.size() ? "...\"" : "\"");
 }
 
 Table Table::read(const std::filesystem::path& path, const TableOptions& options) {
@@ -87,7 +87,7 @@ void Table::read_rows(std::string_view contents) {
 
 void Table::remove_rows(const std::vector<std::size_t>& rows) {
   for (const std::size_t row : rows) rows_[row].line = 0;
-  std::erase_if(rows_, [](const Row& row) { return row.line == 0; });
+  std::erase_if(rows_, [](const RowStart& row) { return row.line == 0; });
 }
 
 std::vector<std::size_t> Table::named_columns() const {
@@ -118,15 +118,15 @@ std::optional<std::size_t> Table::find(std::string_view name) const {
 
 std::size_t Table::column(std::string_view name) const {
   if (const auto found = find(name)) return *found;
-  constexpr std::size_t kShown = 12;
+  constexpr std::size_t kMostListed = 12;
   std::string message = source_ + ": no column is named " + quote(name) +
                         (options_.header == Header::absent
                              ? "; without a header they are "
                              : "; the header on line " + std::to_string(first_line_) + " has ");
-  for (std::size_t at = 0; at < std::min(names_.size(), kShown); ++at) {
+  for (std::size_t at = 0; at < std::min(names_.size(), kMostListed); ++at) {
     message += (at == 0 ? "" : ", ") + quote(names_[at]);
   }
-  throw InvalidInput(names_.size() > kShown ? message + ", ..." : message);
+  throw InvalidInput(names_.size() > kMostListed ? message + ", ..." : message);
 }
 
 std::string_view Table::text(std::size_t row, std::size_t column) const {

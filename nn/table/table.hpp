@@ -74,7 +74,7 @@ class Table {
  private:
   void read_rows(std::string_view contents);
 
-  struct Row {
+  struct RowStart {
     std::uint32_t line;
     std::uint32_t first_cell;
   };
@@ -86,7 +86,7 @@ class Table {
   std::multimap<std::string, std::size_t> by_name_;  ///< Columns, by folded name.
   std::string cells_;                                ///< Every cell's text, row by row.
   std::vector<std::uint32_t> bounds_;  ///< Cell i is cells_[bounds_[i], bounds_[i + 1]).
-  std::vector<Row> rows_;
+  std::vector<RowStart> rows_;
   std::vector<char> decimal_marks_;  ///< By column; 0 where it is in doubt.
 };
 

@@ -303,7 +303,7 @@ def load(path: str | os.PathLike[str]) -> MLPClassifier | MLPRegressor:
     model = _core.load_model(path)
     hidden = tuple(model.widths[1:-1])
     estimator: MLPClassifier | MLPRegressor
-    if model.loss == _core.Loss.squared:
+    if not model.is_classifier:
         estimator = MLPRegressor(hidden)
     else:
         estimator = MLPClassifier(hidden)

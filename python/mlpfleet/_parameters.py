@@ -1,11 +1,10 @@
 """The estimators' parameters, and their translation into the library's options."""
 
-import enum
 import functools
 import os
 from collections.abc import Sequence
 from numbers import Integral, Real
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -13,15 +12,25 @@ from sklearn.utils import check_random_state, check_scalar
 
 from . import _core
 
-_Choice = TypeVar("_Choice", bound=enum.Enum)
-
 _DEFAULTS = _core.TrainOptions()
-_TRAINING = _DEFAULTS.training
-
-
-def _as_written(value: float) -> float:
-    """0.002 for the fp32 value 0.0020000000949949026."""
-    return float(str(np.float32(value)))
+# A float is the number that was written: 0.002 for the fp32 value 0.0020000000949949026.
+_TRAINING: dict[str, Any] = {
+    name: float(str(np.float32(value))) if isinstance(value, float) else value
+    for name, value in _DEFAULTS.training.values().items()
+}
+# The library's settings that scikit-learn has under another name.
+_PARAMETER_NAMES = {
+    "beta1": "beta_1",
+    "beta2": "beta_2",
+    "learning_rate": "learning_rate_init",
+    "max_epochs": "max_iter",
+    "min_gain": "tol",
+    "optimizer": "solver",
+    "patience": "n_iter_no_change",
+    "reshuffle": "shuffle",
+    "schedule": "learning_rate",
+}
+_ACCEPTED_TYPES: dict[type, Any] = {bool: (bool, np.bool_), int: Integral, float: Real}
 
 
 def _count(name: str, value: Any) -> int:
@@ -34,12 +43,6 @@ def _real(name: str, value: Any) -> float:
 
 def _flag(name: str, value: Any) -> bool:
     return bool(check_scalar(value, name, (bool, np.bool_)))
-
-
-def _choice(name: str, value: str, choices: type[_Choice]) -> _Choice:
-    if value not in choices.__members__:
-        raise ValueError(f"{name} must be one of {list(choices.__members__)}, not {value!r}")
-    return choices[value]
 
 
 @functools.cache
@@ -59,17 +62,17 @@ class Parameters(BaseEstimator):
         l1: float | Literal["auto"] = "auto",
         batch_size: int | Literal["auto"] = "auto",
         learning_rate: Literal["constant", "cosine"] = "constant",
-        learning_rate_init: float = _as_written(_TRAINING.learning_rate),
-        max_iter: int = _TRAINING.max_epochs,
-        shuffle: bool = _TRAINING.reshuffle,
+        learning_rate_init: float = _TRAINING["learning_rate"],
+        max_iter: int = _TRAINING["max_epochs"],
+        shuffle: bool = _TRAINING["reshuffle"],
         random_state: int | np.random.RandomState | None = None,
-        tol: float = _as_written(_TRAINING.min_gain),
+        tol: float = _TRAINING["min_gain"],
         early_stopping: bool = True,
         validation_fraction: float = _DEFAULTS.validation_fraction,
-        n_iter_no_change: int | None = _TRAINING.patience,
-        beta_1: float = _as_written(_TRAINING.beta1),
-        beta_2: float = _as_written(_TRAINING.beta2),
-        epsilon: float = _as_written(_TRAINING.epsilon),
+        n_iter_no_change: int | None = _TRAINING["patience"],
+        beta_1: float = _TRAINING["beta1"],
+        beta_2: float = _TRAINING["beta2"],
+        epsilon: float = _TRAINING["epsilon"],
         standardise: bool = _DEFAULTS.standardise,
         backend: str = "auto",
         n_threads: int | None = None,
@@ -104,7 +107,7 @@ class Parameters(BaseEstimator):
         return int(check_random_state(self.random_state).randint(2**63, dtype=np.uint64))
 
     def _options(self) -> _core.TrainOptions:
-        """Checks types and signs. The library checks the rest."""
+        """Checks the types. The library checks the ranges."""
         options = _core.TrainOptions()
         widths = np.atleast_1d(self.hidden_layer_sizes)
         options.hidden = [_count("hidden_layer_sizes", width) for width in widths]
@@ -116,20 +119,18 @@ class Parameters(BaseEstimator):
         )
         options.seed = self._seed()
 
-        training = options.training
-        training.optimizer = _choice("solver", self.solver, _core.Optimizer)
-        training.schedule = _choice("learning_rate", self.learning_rate, _core.Schedule)
-        training.learning_rate = _real("learning_rate_init", self.learning_rate_init)
-        training.beta1 = _real("beta_1", self.beta_1)
-        training.beta2 = _real("beta_2", self.beta_2)
-        training.epsilon = _real("epsilon", self.epsilon)
-        training.min_gain = _real("tol", self.tol)
-        training.reshuffle = _flag("shuffle", self.shuffle)
-        training.max_epochs = _count("max_iter", self.max_iter)
-        if self.l1 != "auto":
-            training.l1 = _real("l1", self.l1)
-        if self.batch_size != "auto":
-            training.batch_size = _count("batch_size", self.batch_size)
-        patience = self.n_iter_no_change
-        training.patience = 0 if patience is None else _count("n_iter_no_change", patience)
+        for name, default in _TRAINING.items():
+            parameter = _PARAMETER_NAMES.get(name, name)
+            if not hasattr(self, parameter):
+                continue
+            value = getattr(self, parameter)
+            if name in ("l1", "batch_size") and isinstance(value, str) and value == "auto":
+                continue
+            if name == "patience":
+                value = 0 if value is None else _count(parameter, value)
+            if isinstance(default, str):
+                options.training.set(name, parameter, str(value))
+            else:
+                check_scalar(value, parameter, _ACCEPTED_TYPES[type(default)])
+                options.training.set(name, parameter, float(value))
         return options

@@ -1,4 +1,5 @@
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/unique_ptr.h>
@@ -15,18 +16,18 @@
 namespace mlpfleet::python {
 namespace {
 
-using Rows = std::variant<ArrayIn<double, 2>, ArrayIn<float, 2>>;
+using FloatRows = std::variant<ArrayIn<double, 2>, ArrayIn<float, 2>>;
 
-int columns_of(const Rows& rows) {
+int columns_of(const FloatRows& rows) {
   const std::size_t columns = std::visit([](const auto& array) { return array.shape(1); }, rows);
   return static_cast<int>(std::min<std::size_t>(columns, INT32_MAX));
 }
 
-std::size_t count_of(const Rows& rows) {
+std::size_t count_of(const FloatRows& rows) {
   return std::visit([](const auto& array) { return array.shape(0); }, rows);
 }
 
-Values values_of(const Rows& rows) {
+Values values_of(const FloatRows& rows) {
   return std::visit(
       [](const auto& array) -> Values { return std::span(array.data(), array.size()); }, rows);
 }
@@ -34,11 +35,11 @@ Values values_of(const Rows& rows) {
 /// A `TrainTask` that keeps its arrays alive.
 struct HeldTask {
   TrainOptions options;
-  Rows inputs;
+  FloatRows inputs;
   Loss loss = Loss::cross_entropy;
   int outputs = 0;
   std::optional<ArrayIn<std::int32_t, 1>> labels;
-  std::optional<Rows> targets;
+  std::optional<FloatRows> targets;
 
   [[nodiscard]] TrainTask view() const {
     Samples samples{.columns = columns_of(inputs), .inputs = values_of(inputs), .outputs = outputs};
@@ -55,7 +56,7 @@ std::vector<TrainResult> train_tasks(const Backend& backend, const std::vector<H
   return interruptibly([&](const std::stop_token& stop) { return train(backend, tasks, stop); });
 }
 
-ArrayOut<double> predict_rows(const Backend& backend, const Model& model, const Rows& inputs,
+ArrayOut<double> predict_rows(const Backend& backend, const Model& model, const FloatRows& inputs,
                               bool logarithms) {
   const Shape& shape = model.network.shape;
   require_count("columns", columns_of(inputs), shape.inputs());
@@ -68,26 +69,44 @@ ArrayOut<double> predict_rows(const Backend& backend, const Model& model, const 
   return to_numpy(std::move(outputs), {rows, width});
 }
 
+/// A choice is its name.
+using SettingValue = std::variant<bool, int, double, std::string>;
+
+std::map<std::string, SettingValue> values_by_name(const TrainingSettings& settings) {
+  std::map<std::string, SettingValue> values;
+  for_each_setting(settings, [&]<class Member>(Member member, const Setting& setting) {
+    if constexpr (std::is_enum_v<Member>) {
+      values[setting.name] = std::string(setting.range.choices[static_cast<int>(member)]);
+    } else {
+      values[setting.name] = member;
+    }
+  });
+  return values;
+}
+
+/// A refusal calls the setting `parameter`.
+void set_by_name(TrainingSettings& settings, const std::string& name, const std::string& parameter,
+                 const std::variant<double, std::string>& value) {
+  for_each_setting(settings, [&]<class Member>(Member& member, const Setting& setting) {
+    if (name != setting.name) return;
+    if (const auto* const choice = std::get_if<std::string>(&value)) {
+      const auto found = std::ranges::find(setting.range.choices, *choice);
+      if (found == setting.range.choices.end()) {
+        throw InvalidInput(parameter + " must be " + describe_range(setting.range) + ", not \"" +
+                           *choice + '"');
+      }
+      member = static_cast<Member>(found - setting.range.choices.begin());
+    } else {
+      check_in_range(parameter.c_str(), setting.range, std::get<double>(value));
+      member = static_cast<Member>(std::get<double>(value));
+    }
+  });
+}
+
 void bind_options(nb::module_& module) {
-  nb::enum_<Optimizer>(module, "Optimizer")
-      .value("adam", Optimizer::adam)
-      .value("sgd", Optimizer::sgd);
-  nb::enum_<Schedule>(module, "Schedule")
-      .value("constant", Schedule::constant)
-      .value("cosine", Schedule::cosine);
   nb::class_<TrainingSettings>(module, "TrainingSettings")
-      .def_rw("learning_rate", &TrainingSettings::learning_rate)
-      .def_rw("l1", &TrainingSettings::l1)
-      .def_rw("optimizer", &TrainingSettings::optimizer)
-      .def_rw("schedule", &TrainingSettings::schedule)
-      .def_rw("beta1", &TrainingSettings::beta1)
-      .def_rw("beta2", &TrainingSettings::beta2)
-      .def_rw("epsilon", &TrainingSettings::epsilon)
-      .def_rw("batch_size", &TrainingSettings::batch_size)
-      .def_rw("reshuffle", &TrainingSettings::reshuffle)
-      .def_rw("max_epochs", &TrainingSettings::max_epochs)
-      .def_rw("patience", &TrainingSettings::patience)
-      .def_rw("min_gain", &TrainingSettings::min_gain);
+      .def("values", values_by_name)
+      .def("set", set_by_name);
   nb::class_<TrainOptions>(module, "TrainOptions")
       .def(nb::init())
       .def_rw("hidden", &TrainOptions::hidden)
@@ -116,7 +135,8 @@ void bind_model(nb::module_& module) {
       .def_ro("input_scaling", &Model::input_scaling)
       .def_ro("output_scaling", &Model::output_scaling)
       .def_prop_ro("widths", [](const Model& model) { return model.network.shape.widths; })
-      .def_prop_ro("loss", [](const Model& model) { return model.network.shape.loss; })
+      .def_prop_ro("is_classifier",
+                   [](const Model& model) { return model.network.shape.is_classifier(); })
       .def("parameters", [](const Model& model) { return to_numpy(model.network.parameters); })
       .def("save", save_model)
       .def("__getstate__",
@@ -165,7 +185,7 @@ void bind_training(nb::module_& module) {
   bind_model(module);
   bind_result(module);
   nb::class_<HeldTask>(module, "Task")
-      .def(nb::init<TrainOptions, Rows, Loss, int, decltype(HeldTask::labels),
+      .def(nb::init<TrainOptions, FloatRows, Loss, int, decltype(HeldTask::labels),
                     decltype(HeldTask::targets)>(),
            "options"_a, "inputs"_a, "loss"_a, "outputs"_a, "labels"_a = nb::none(),
            "targets"_a = nb::none())

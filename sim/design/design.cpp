@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 #include "mlpfleet/error.hpp"
@@ -31,39 +32,38 @@ const Named& require_named(const std::vector<Named>& list, const char* kind,
                                  fmt::join(names, ", ")));
 }
 
-[[noreturn]] void refuse_value(const char* key, const InN& formula, int n, double value,
-                               std::string_view wanted) {
-  const std::string found =
-      fmt::format("{}", value) == formula.text
-          ? formula.text
-          : fmt::format("{} ({} at n = {})", value, toml_string(formula.text), n);
-  throw InvalidInput(fmt::format("{} must be {}, not {}", key, wanted, found));
-}
-
-int whole_at(const char* key, const InN& formula, int n, int lowest, int highest) {
-  const double value = evaluate_in_n(formula.text, n);
-  const double rounded = std::round(value);
-  if (!(rounded >= lowest && rounded <= highest)) {
-    refuse_value(key, formula, n, value, fmt::format("from {} to {}", lowest, highest));
-  }
+double value_at(const std::string& key, const FormulaInN& formula, int n, const ValueRange& range) {
+  const std::optional<double> number = formula.number();
+  const double value = number ? *number : evaluate_in_n(formula.text, n);
+  const bool is_whole = range.words == nullptr;
   // 4096^(1/3) misses 16 by a rounding error.
-  if (std::abs(value - rounded) > 1e-9) {
-    refuse_value(key, formula, n, value, "a whole number, as round(...) gives");
-  }
-  return static_cast<int>(rounded);
+  const double meant =
+      is_whole && std::abs(value - std::round(value)) <= 1e-9 ? std::round(value) : value;
+  if (range.holds(meant)) return meant;
+  throw InvalidInput(fmt::format(
+      "{} must be {}, not {}{}", key,
+      is_whole && range.holds(std::round(value)) ? "a whole number, as round(...) gives"
+                                                 : describe_range(range),
+      value, number ? "" : fmt::format(" ({} at n = {})", toml_string(formula.text), n)));
 }
 
-float real_at(const char* key, const InN& formula, int n, double lowest) {
-  const double value = evaluate_in_n(formula.text, n);
-  if (!(value >= lowest && value <= 1e30)) {
-    refuse_value(key, formula, n, value, lowest > 0 ? "a positive number" : "a number, 0 or more");
-  }
-  return static_cast<float>(value);
+int whole_at(const char* key, const FormulaInN& formula, int n, int lowest, int highest) {
+  return static_cast<int>(value_at(key, formula, n, ValueRange::whole(lowest, highest)));
+}
+
+TrainingSettings training_at(const TrainingFormulas& training, int n) {
+  TrainingSettings settings = training.fixed;
+  for_each_setting(settings, [&]<class Member>(Member& member, const Setting& setting) {
+    const auto formula = training.numbers.find(setting.name);
+    if (formula == training.numbers.end()) return;
+    member = static_cast<Member>(value_at(key_of(setting), formula->second, n, setting.range));
+  });
+  return settings;
 }
 
 Shape shape_at(const NetworkSettings& network, const ScenarioDescription& scenario, int n) {
   Shape shape{.widths = {scenario.dimension}};
-  for (const InN& width : network.widths) {
+  for (const FormulaInN& width : network.widths) {
     shape.widths.push_back(whole_at("network.widths", width, n, 1, kMaxWidth));
   }
   if (network.widths.empty()) {
@@ -73,7 +73,7 @@ Shape shape_at(const NetworkSettings& network, const ScenarioDescription& scenar
   }
   shape.widths.push_back(scenario.outputs());
   if (scenario.is_regression()) {
-    shape.loss = Loss::squared;
+    shape.loss = usual_loss(TaskKind::regression);
     shape.output_bound = static_cast<float>(network.output_bound);
   }
   return shape;
@@ -108,18 +108,24 @@ template <class Part>
 void list_differences(const std::string& where, Part older, Part newer, std::string& lines) {
   const std::vector<Field> olds = fields(older);
   const std::vector<Field> news = fields(newer);
-  const auto shown = [](const Field& field) {
+  const auto text_of = [](const Field& field) {
     return field.write().empty() ? "not set" : field.write();
   };
   for (std::size_t i = 0; i < olds.size(); ++i) {
-    if (olds[i].changes_runs && shown(olds[i]) != shown(news[i])) {
-      lines += fmt::format("\n  {}{}: {} against {}", where, olds[i].key, shown(olds[i]),
-                           shown(news[i]));
+    if (olds[i].changes_runs && text_of(olds[i]) != text_of(news[i])) {
+      lines += fmt::format("\n  {}{}: {} against {}", where, olds[i].key, text_of(olds[i]),
+                           text_of(news[i]));
     }
   }
 }
 
 }  // namespace
+
+std::optional<double> FormulaInN::number() const {
+  double value = 0;
+  std::from_chars(text.data(), text.data() + text.size(), value);
+  return fmt::format("{}", value) == text ? std::optional(value) : std::nullopt;
+}
 
 const ScenarioDescription& Design::scenario(std::string_view name) const {
   return require_named(scenarios, "scenario", name);
@@ -130,27 +136,8 @@ const Variant& Design::variant(std::string_view name) const {
 }
 
 Recipe make_recipe(const Settings& settings, const ScenarioDescription& scenario, int n) {
-  const TrainingInN& training = settings.training;
-  Recipe recipe = {
-      shape_at(settings.network, scenario, n),
-      {.learning_rate = real_at("training.learning_rate", training.learning_rate, n, 1e-30),
-       .l1 = real_at("training.l1", training.l1, n, 0),
-       .l1_on_biases = training.l1_on_biases,
-       .parameter_bound = static_cast<float>(settings.network.parameter_bound),
-       .optimizer = training.optimizer,
-       .schedule = training.schedule,
-       .beta1 = static_cast<float>(training.beta1),
-       .beta2 = static_cast<float>(training.beta2),
-       .epsilon = static_cast<float>(training.epsilon),
-       .batch_size = whole_at("training.batch_size", training.batch_size, n, 1, kMaxBatchSize),
-       .reshuffle = training.reshuffle,
-       .max_epochs = whole_at("training.max_epochs", training.max_epochs, n, 1, kMaxEpochs),
-       .patience = training.patience,
-       .min_gain = static_cast<float>(training.min_gain),
-       .monitor_penalty = training.monitor_penalty,
-       .keep = training.keep}};
+  Recipe recipe = {shape_at(settings.network, scenario, n), training_at(settings.training, n)};
   check(recipe.shape);
-  check(recipe.training);
   return recipe;
 }
 

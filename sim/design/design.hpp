@@ -5,6 +5,8 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,39 +18,27 @@
 namespace mlpfleet::sim {
 
 /// A number, or a formula in n.
-struct InN {
+struct FormulaInN {
   std::string text;
 
-  bool operator==(const InN&) const = default;
+  /// Nothing unless the text is a plain number.
+  [[nodiscard]] std::optional<double> number() const;
+  bool operator==(const FormulaInN&) const = default;
 };
 
 enum class Estimator : std::uint8_t { network, nearest_neighbours };
 
 struct NetworkSettings {
-  InN depth;
-  InN width;
-  std::vector<InN> widths;  ///< If there are any, they stand in for `depth` and `width`.
-  double output_bound = 0;  ///< Regressions only.
-  double parameter_bound = 0;
+  FormulaInN depth;
+  FormulaInN width;
+  std::vector<FormulaInN> widths;  ///< If there are any, they stand in for `depth` and `width`.
+  double output_bound = 0;         ///< Regressions only.
 };
 
 /// `TrainingSettings`, before n is known.
-struct TrainingInN {
-  InN learning_rate;
-  InN l1;
-  bool l1_on_biases = false;
-  Optimizer optimizer = Optimizer::adam;
-  Schedule schedule = Schedule::constant;
-  double beta1 = 0;
-  double beta2 = 0;
-  double epsilon = 0;
-  InN batch_size;
-  bool reshuffle = false;
-  InN max_epochs;
-  int patience = 0;
-  double min_gain = 0;
-  bool monitor_penalty = false;
-  Keep keep = Keep::lowest_loss;
+struct TrainingFormulas {
+  std::map<std::string, FormulaInN> numbers;  ///< By the setting's name.
+  TrainingSettings fixed;                     ///< The flags, the choices, and any other number.
   int restarts = 0;  ///< Networks per training set. The lowest validation loss is evaluated.
 };
 
@@ -70,7 +60,7 @@ struct RetrainingSettings {
 struct Settings {
   Estimator estimator = Estimator::network;
   NetworkSettings network;
-  TrainingInN training;
+  TrainingFormulas training;
   ValidationSettings validation;
   RetrainingSettings retraining;
 };

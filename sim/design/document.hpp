@@ -15,8 +15,8 @@ namespace mlpfleet::sim {
 inline constexpr std::size_t kMaxNameBytes = 200;
 
 struct Value {
-  struct Table {};  ///< Its keys are entries of their own.
-  std::variant<Table, bool, std::int64_t, double, std::string, std::vector<Value>> held;
+  struct Subtable {};  ///< Its keys are entries of their own.
+  std::variant<Subtable, bool, std::int64_t, double, std::string, std::vector<Value>> held;
 
   template <class T>
   [[nodiscard]] const T* as() const {

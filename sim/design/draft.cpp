@@ -13,7 +13,7 @@
 namespace mlpfleet::sim {
 namespace {
 
-bool is_table(const Entry& entry) { return entry.value.as<Value::Table>() != nullptr; }
+bool is_table(const Entry& entry) { return entry.value.as<Value::Subtable>() != nullptr; }
 
 bool contains(const std::vector<std::string>& names, const std::string& name) {
   return std::find(names.begin(), names.end(), name) != names.end();

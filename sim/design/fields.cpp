@@ -3,10 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
-#include <cstdlib>
-#include <limits>
 #include <optional>
+#include <type_traits>
 #include <utility>
 
 #include "mlpfleet/error.hpp"
@@ -17,20 +15,9 @@
 namespace mlpfleet::sim {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-/// The numbers that a key takes, and how to say so.
-struct Range {
-  double lowest;
-  double highest;
-  const char* words;
-};
-
-constexpr Range kPositive = {1e-30, 1e30, "a positive number"};
-constexpr Range kPositiveOrInf = {1e-30, kInfinity, "a positive number or inf"};
-constexpr Range kNotNegative = {0, 1e30, "a number, 0 or more"};
-constexpr Range kNotNegativeOrInf = {0, kInfinity, "a number, 0 or more, or inf"};
-constexpr Range kDecay = {0, 1 - 1e-7, "a number from 0 to below 1"};
+using allowed::kNotNegative;
+using allowed::kPositiveOrInf;
+constexpr ValueRange kNotNegativeOrInf = {0, kUnbounded, "a number, 0 or more, or inf"};
 
 [[noreturn]] void must_be(std::string_view what) {
   throw InvalidInput(fmt::format("must be {}", what));
@@ -51,20 +38,14 @@ std::string number_text(double value) { return fmt::format("{}", value); }
   must_be(fmt::format("{}, not {}", what, toml_string(text->substr(0, kMaxNameBytes))));
 }
 
-double read_real(const Value& value, const Range& range) {
+double read_real(const Value& value, const ValueRange& range) {
   const auto number = as_number(value);
-  if (!number || !(*number >= range.lowest && *number <= range.highest)) {
-    must_be(range.words, value);
-  }
+  if (!number || !range.holds(*number)) must_be(describe_range(range), value);
   return *number;
 }
 
 int read_whole(const Value& value, int lowest, int highest) {
-  const auto number = as_number(value);
-  if (!number || *number != std::floor(*number) || *number < lowest || *number > highest) {
-    must_be(fmt::format("a whole number from {} to {}", lowest, highest), value);
-  }
-  return static_cast<int>(*number);
+  return static_cast<int>(read_real(value, ValueRange::whole(lowest, highest)));
 }
 
 std::string read_formula(const Value& value) {
@@ -77,8 +58,8 @@ std::string read_formula(const Value& value) {
   return *text;
 }
 
-InN read_in_n(const Value& value) {
-  InN formula{read_formula(value)};
+FormulaInN read_in_n(const Value& value) {
+  FormulaInN formula{read_formula(value)};
   try {
     Formulas({formula.text}, {"n"});
   } catch (const InvalidInput& error) {
@@ -87,9 +68,8 @@ InN read_in_n(const Value& value) {
   return formula;
 }
 
-std::string in_n_text(const InN& formula) {
-  const bool is_number = number_text(std::strtod(formula.text.c_str(), nullptr)) == formula.text;
-  return is_number ? formula.text : toml_string(formula.text);
+std::string in_n_text(const FormulaInN& formula) {
+  return formula.number() ? formula.text : toml_string(formula.text);
 }
 
 template <class Read>
@@ -114,7 +94,7 @@ std::array<Value, 2> read_pair(const Value& value, std::string_view words) {
   return {items->front(), items->back()};
 }
 
-Field flag(const char* key, bool& member) {
+Field flag(const std::string& key, bool& member) {
   return {key,
           [&member](const Value& value) {
             if (value.as<bool>() == nullptr) must_be("true or false", value);
@@ -128,12 +108,12 @@ Field whole(const char* key, int& member, int lowest, int highest) {
           [&member] { return std::to_string(member); }};
 }
 
-Field real(const char* key, double& member, const Range& range) {
+Field real(const char* key, double& member, const ValueRange& range) {
   return {key, [range, &member](const Value& value) { member = read_real(value, range); },
           [&member] { return number_text(member); }};
 }
 
-Field real(const char* key, std::optional<double>& member, const Range& range) {
+Field real(const char* key, std::optional<double>& member, const ValueRange& range) {
   return {key, [range, &member](const Value& value) { member = read_real(value, range); },
           [&member] { return member ? number_text(*member) : ""; }};
 }
@@ -148,8 +128,13 @@ Field span(const char* key, std::array<double, 2>& member) {
           [&member] { return list_text(member, number_text); }};
 }
 
-Field in_n(const char* key, InN& member) {
-  return {key, [&member](const Value& value) { member = read_in_n(value); },
+/// A plain number is checked here, where a message can give its line.
+Field in_n(const std::string& key, FormulaInN& member, const ValueRange& range) {
+  return {key,
+          [range, &member](const Value& value) {
+            member = as_number(value) ? FormulaInN{number_text(read_real(value, range))}
+                                      : read_in_n(value);
+          },
           [&member] { return in_n_text(member); }};
 }
 
@@ -159,7 +144,7 @@ Field in_x(const char* key, std::string& member) {
 }
 
 /// `names` are in the order of the enumerators.
-Field choice_by_index(const char* key, std::uint8_t& index, std::vector<std::string> names) {
+Field choice_by_index(const std::string& key, std::uint8_t& index, std::vector<std::string> names) {
   return {key,
           [names, &index](const Value& value) {
             const auto* text = value.as<std::string>();
@@ -171,7 +156,7 @@ Field choice_by_index(const char* key, std::uint8_t& index, std::vector<std::str
 }
 
 template <class Enum>
-Field choice(const char* key, Enum& member, std::vector<std::string> names) {
+Field choice(const std::string& key, Enum& member, std::vector<std::string> names) {
   static_assert(sizeof member == 1);
   return choice_by_index(key, reinterpret_cast<std::uint8_t&>(member), std::move(names));
 }
@@ -182,7 +167,7 @@ Field not_for_runs(Field field) {
 }
 
 /// `depth` and `width` on the one hand, and `widths` on the other: the later to be set counts.
-Field unless_widths(const char* key, InN& member, std::vector<InN>& widths) {
+Field unless_widths(const char* key, FormulaInN& member, std::vector<FormulaInN>& widths) {
   return {key,
           [&](const Value& value) {
             member = read_in_n(value);
@@ -236,7 +221,27 @@ Field composition_field(std::vector<CompositionStage>& stages) {
           [=, &stages] { return stages.empty() ? "" : list_text(stages, stage_text); }};
 }
 
+void add_training_fields(TrainingFormulas& training, std::vector<Field>& list) {
+  for_each_setting(training.fixed, [&]<class Member>(Member& member, const Setting& setting) {
+    const ValueRange& range = setting.range;
+    if constexpr (std::is_enum_v<Member>) {
+      list.push_back(choice(key_of(setting), member, {range.choices.begin(), range.choices.end()}));
+    } else if constexpr (std::is_same_v<Member, bool>) {
+      list.push_back(flag(key_of(setting), member));
+    } else {
+      const auto entry =
+          training.numbers.try_emplace(setting.name, FormulaInN{fmt::to_string(member)});
+      list.push_back(in_n(key_of(setting), entry.first->second, range));
+    }
+  });
+}
+
 }  // namespace
+
+std::string key_of(const Setting& setting) {
+  const std::string name = setting.name;
+  return (name == "parameter_bound" ? "network." : "training.") + name;
+}
 
 std::vector<Field> fields(Design& design) {
   EvaluationSettings& evaluation = design.evaluation;
@@ -264,39 +269,28 @@ std::vector<Field> fields(Design& design) {
 
 std::vector<Field> fields(Settings& settings) {
   NetworkSettings& network = settings.network;
-  TrainingInN& training = settings.training;
   RetrainingSettings& retraining = settings.retraining;
-  return {
+  std::vector<Field> list = {
       choice("estimator", settings.estimator, {"network", "nearest_neighbours"}),
       unless_widths("network.depth", network.depth, network.widths),
       unless_widths("network.width", network.width, network.widths),
       widths_field(network),
       real("network.output_bound", network.output_bound, kPositiveOrInf),
-      real("network.parameter_bound", network.parameter_bound, kPositiveOrInf),
-      in_n("training.learning_rate", training.learning_rate),
-      in_n("training.l1", training.l1),
-      flag("training.l1_on_biases", training.l1_on_biases),
-      choice("training.optimizer", training.optimizer, {"adam", "sgd"}),
-      choice("training.schedule", training.schedule, {"constant", "cosine"}),
-      real("training.beta1", training.beta1, kDecay),
-      real("training.beta2", training.beta2, kDecay),
-      real("training.epsilon", training.epsilon, kPositive),
-      in_n("training.batch_size", training.batch_size),
-      flag("training.reshuffle", training.reshuffle),
-      in_n("training.max_epochs", training.max_epochs),
-      whole("training.patience", training.patience, 0, kMaxEpochs),
-      real("training.min_gain", training.min_gain, kNotNegative),
-      flag("training.monitor_penalty", training.monitor_penalty),
-      choice("training.keep", training.keep, {"lowest_loss", "last_gain", "last_epoch"}),
-      whole("training.restarts", training.restarts, 1, kMaxNetworksPerRun),
-      whole("validation.size", settings.validation.size, 1, kMaxSize),
-      choice("validation.targets", settings.validation.targets, {"sampled", "exact"}),
-      flag("retraining.enabled", retraining.enabled),
-      real("retraining.factor", retraining.factor, {1, 1e30, "a number, 1 or more"}),
-      whole("retraining.first_replications", retraining.first_replications, 0, kMaxRuns),
-      whole("retraining.first_networks", retraining.first_networks, 1, kMaxNetworksPerRun),
-      whole("retraining.max_networks", retraining.max_networks, 1, kMaxNetworksPerRun),
   };
+  add_training_fields(settings.training, list);
+  list.insert(
+      list.end(),
+      {
+          whole("training.restarts", settings.training.restarts, 1, kMaxNetworksPerRun),
+          whole("validation.size", settings.validation.size, 1, kMaxSize),
+          choice("validation.targets", settings.validation.targets, {"sampled", "exact"}),
+          flag("retraining.enabled", retraining.enabled),
+          real("retraining.factor", retraining.factor, {1, 1e30, "a number, 1 or more"}),
+          whole("retraining.first_replications", retraining.first_replications, 0, kMaxRuns),
+          whole("retraining.first_networks", retraining.first_networks, 1, kMaxNetworksPerRun),
+          whole("retraining.max_networks", retraining.max_networks, 1, kMaxNetworksPerRun),
+      });
+  return list;
 }
 
 std::vector<Field> fields(ScenarioDescription& scenario) {

@@ -26,6 +26,9 @@ std::vector<Field> fields(Design& design);
 std::vector<Field> fields(Settings& settings);
 std::vector<Field> fields(ScenarioDescription& scenario);
 
+/// As in "training.l1".
+std::string key_of(const Setting& setting);
+
 /// Reads a list of names, throwing as `Field::read` does.
 std::vector<std::string> read_names(const Value& value);
 

@@ -100,7 +100,7 @@ void apply_source(Draft& draft, const Source& source, int depth) {
   }
   draft.apply_file(entries);
   if (depth == 0 && std::ranges::all_of(entries, [](const Entry& entry) {
-        return entry.path.size() == 1 && entry.value.as<Value::Table>() != nullptr;
+        return entry.path.size() == 1 && entry.value.as<Value::Subtable>() != nullptr;
       })) {
     throw InvalidInput(source.origin +
                        " sets nothing; for the defaults, write extends = \"thesis\" in it");

@@ -108,21 +108,21 @@ struct Scenario::Parts {
 
   [[noreturn]] void refuse(std::span<const double> point, const double* values) const {
     const std::string where = describe_point(point);
-    const auto shown = [](double x) {
+    const auto value_text = [](double x) {
       return std::isnan(x) ? "not a number" : fmt::format("{:.9g}", x);
     };
     demand(!description.is_regression(),
            fmt::format("the function \"{}\" is {} at {}; it must be finite, and below {} in size",
-                       description.function, shown(values[0]), where, kLargestResponse));
+                       description.function, value_text(values[0]), where, kLargestResponse));
     double sum = 0;
     for (std::size_t k = 0; k < outputs; ++k) {
       demand(std::isfinite(values[k]) && values[k] >= -kProbabilityRounding,
              fmt::format("the probability \"{}\" is {} at {}; it must be finite and not negative",
-                         description.probabilities[k], shown(values[k]), where));
+                         description.probabilities[k], value_text(values[k]), where));
       sum += values[k];
     }
     throw InvalidInput(fmt::format("the probabilities \"{}\" sum to {} at {}; they must sum to 1",
-                                   fmt::join(description.probabilities, "\", \""), shown(sum),
+                                   fmt::join(description.probabilities, "\", \""), value_text(sum),
                                    where));
   }
 

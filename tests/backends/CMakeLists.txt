@@ -29,7 +29,7 @@ add_test(NAME Portable.SharesNoCodeWithWideInstructionSets
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_symbols.sh $<TARGET_OBJECTS:mlpfleet>
          COMMAND_EXPAND_LISTS)
 
-add_executable(fingerprint fingerprint.cpp)
+add_executable(fingerprint ../fingerprint/fingerprint.cpp)
 mlpfleet_target(fingerprint)
 target_compile_options(fingerprint PRIVATE -O0)
 target_link_libraries(fingerprint PRIVATE test_helpers)

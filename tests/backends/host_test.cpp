@@ -4,7 +4,7 @@
 #include <cfenv>
 #include <cfloat>
 
-#include "backends/cpu/instruction_sets.hpp"
+#include "backends/cpu/processor.hpp"
 #include "tests/helpers/problems.hpp"
 
 namespace mlpfleet::testing {

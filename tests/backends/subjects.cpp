@@ -15,7 +15,7 @@ std::vector<Subject> subjects() {
     all.push_back({name, [=](const BackendOptions& options) { return make_backend(name, options); },
                    baseline});
   };
-  for (const backends::InstructionSet& set : backends::instruction_sets()) {
+  for (const kernels::InstructionSet& set : kernels::instruction_sets()) {
     if (set.kernels != nullptr) add(set.name, false);
   }
   add("openblas", true);

@@ -22,9 +22,10 @@ void unless_refused(auto&& read) {
 }
 
 void check_targets(const nn::Table& table, sim::Columns columns) {
-  for (const std::optional<Loss> loss : {std::optional<Loss>(), {Loss::cross_entropy}}) {
+  for (const std::optional<TaskKind> task :
+       {std::optional<TaskKind>(), {TaskKind::classification}}) {
     unless_refused([&] {
-      const nn::TableTargets targets = nn::read_targets(table, columns, loss);
+      const nn::TableTargets targets = nn::read_targets(table, columns, task);
       const auto is_class = [&](std::size_t label) { return label < targets.names.size(); };
       const auto is_finite = [](double value) { return std::isfinite(value); };
       if (targets.labels.size() + targets.values.size() != table.rows() * columns.size() ||

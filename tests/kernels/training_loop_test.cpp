@@ -31,7 +31,7 @@ struct ScriptedEngine {
     ++weights;
     return magnitudes.empty() ? 0 : magnitudes.at(weights - 1);
   }
-  float mean_loss(Split /*split*/) { return validation_losses.at(weights - 1); }
+  float mean_loss(DataPart /*split*/) { return validation_losses.at(weights - 1); }
   static void record(int /*epoch*/, const EpochLoss& /*loss*/) {}
   void save() { saved = weights; }
   void restore() { weights = saved; }

@@ -1,9 +1,11 @@
 #include <cmath>
+#include <cstring>
 #include <fstream>
 #include <thread>
 
 #include "mlpfleet/mlpfleet.h"
 #include "mlpfleet/model_file.hpp"
+#include "nn/c_api/conversions.hpp"
 #include "tests/nn/helpers.hpp"
 
 namespace mlpfleet::test {
@@ -81,6 +83,20 @@ TEST_F(CApi, KernelsComputeOnStridedBuffers) {
       backend, 1, &weight, gradient, &first, &second,
       {.step_size = 0.25F, .beta1 = 0.5F, .beta2 = 0.75F, .epsilon = 1, .l1 = 1.5F}, nullptr));
   EXPECT_THAT((std::array{weight, first, second}), ElementsAre(0.875F, 1, 1));
+}
+
+TEST(CSettings, EachFieldHoldsTheSettingOfItsName) {
+  const mlpf_settings c =
+      c_api::to_c(TrainingSettings{1, 2, true, 3, Optimizer::sgd, Schedule::constant, 4, 5, 6, 7,
+                                   false, 8, 9, 10, true, Keep::last_epoch});
+  EXPECT_THAT((std::array{c.learning_rate, c.l1, c.parameter_bound, c.beta1, c.beta2, c.epsilon,
+                          c.min_gain}),
+              ElementsAre(1, 2, 3, 4, 5, 6, 10));
+  EXPECT_THAT((std::array{c.l1_on_biases, c.optimizer, c.schedule, c.batch_size, c.reshuffle,
+                          c.max_epochs, c.patience, c.monitor_penalty, c.keep}),
+              ElementsAre(1, MLPF_SGD, MLPF_CONSTANT, 7, 0, 8, 9, 1, MLPF_KEEP_LAST_EPOCH));
+  const mlpf_settings again = c_api::to_c(c_api::settings_from(c));
+  EXPECT_EQ(std::memcmp(&again, &c, sizeof c), 0);
 }
 
 TEST_F(CApi, TheTrainerMatchesTheCppOne) {
@@ -268,7 +284,7 @@ TEST_F(CApi, BadDataShapesAndFilesAreErrors) {
 
   settings.keep = 256;  // Would wrap to a valid choice in the C++ enum.
   mlpf_job job{network, data, {}, settings};
-  EXPECT_INVALID(mlpf_fit(backend, &job, 1), "keep must be from 0 to 2");
+  EXPECT_INVALID(mlpf_fit(backend, &job, 1), "keep must be one of");
   mlpf_backend* unknown = nullptr;
   EXPECT_INVALID(mlpf_backend_create("abacus", 0, &unknown), "abacus");
 

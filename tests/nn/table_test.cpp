@@ -20,9 +20,9 @@ std::vector<double> column_x(const std::string& text, const nn::TableOptions& op
   return nn::read_numbers(table, {&column, 1});
 }
 
-nn::TableTargets targets_of(const std::string& text, std::optional<Loss> loss = {}) {
+nn::TableTargets targets_of(const std::string& text, std::optional<TaskKind> task = {}) {
   const Table table(text, "t.csv");
-  return nn::read_targets(table, table.named_columns(), loss);
+  return nn::read_targets(table, table.named_columns(), task);
 }
 
 /// A column of `prefix` and the numbers from `first`, each of them three times.
@@ -233,12 +233,12 @@ TEST(Targets, TellClassesFromResponses) {
   EXPECT_THAT(numbers.labels, ElementsAre(2, 1, 1, 0, 0, 2));
   EXPECT_EQ(numbers.label_type, LabelType::integer);
 
-  EXPECT_EQ(targets_of("y\n1\n1.5\n1\n1\n").loss, Loss::squared);
-  EXPECT_EQ(targets_of("y\n3\n1\n4\n2\n").loss, Loss::squared);
-  EXPECT_EQ(targets_of(column_of(18, 40)).loss, Loss::squared);
-  EXPECT_EQ(targets_of(column_of(0, 5), Loss::squared).values.size(), 15);
-  EXPECT_EQ(targets_of("a,b\n0.2,0.8\n1,0\n").loss, Loss::cross_entropy);
-  EXPECT_EQ(targets_of("a,b\n0.2,0.1\n1,3\n").loss, Loss::squared);
+  EXPECT_EQ(targets_of("y\n1\n1.5\n1\n1\n").task, TaskKind::regression);
+  EXPECT_EQ(targets_of("y\n3\n1\n4\n2\n").task, TaskKind::regression);
+  EXPECT_EQ(targets_of(column_of(18, 40)).task, TaskKind::regression);
+  EXPECT_EQ(targets_of(column_of(0, 5), TaskKind::regression).values.size(), 15);
+  EXPECT_EQ(targets_of("a,b\n0.2,0.8\n1,0\n").task, TaskKind::classification);
+  EXPECT_EQ(targets_of("a,b\n0.2,0.1\n1,3\n").task, TaskKind::regression);
 }
 
 TEST(Targets, ClassesStayApartAndComeBackAsWritten) {
@@ -254,7 +254,7 @@ TEST(Targets, ClassesStayApartAndComeBackAsWritten) {
   for (const auto& [names, type] : cases) {
     std::string text = "y\n";
     for (const std::string& name : names) text += name + "\n" + name + "\n";
-    const nn::TableTargets targets = targets_of(text, Loss::cross_entropy);
+    const nn::TableTargets targets = targets_of(text, TaskKind::classification);
     EXPECT_EQ(targets.names, names);
     EXPECT_EQ(targets.label_type, type) << text;
   }
@@ -278,7 +278,7 @@ TEST(Targets, InDoubtAreRefusedUntilTheTaskIsGiven) {
        "not plain numbers"}};
   for (const auto& doubt : doubts) {
     EXPECT_REFUSED(targets_of(doubt[0]), doubt[1]);
-    EXPECT_GT(targets_of(doubt[0], Loss::cross_entropy).names.size(), 2);
+    EXPECT_GT(targets_of(doubt[0], TaskKind::classification).names.size(), 2);
   }
   EXPECT_EQ(targets_of(column_of(0, 26, "letter ")).names.size(), 26);
   EXPECT_REFUSED(targets_of("y\ncat\nNA\ndog\n"), "--keep-na");

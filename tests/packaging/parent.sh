@@ -3,6 +3,7 @@
 expected=$("$1")
 source "$(dirname "$0")/checks.sh"
 
-"$cmake" -S "$root/tests/packaging/parent" -B build --log-level=WARNING
+"$cmake" -S "$root/tests/fingerprint" -B build --log-level=WARNING \
+  -DCMAKE_UNITY_BUILD=OFF -DCMAKE_CXX_FLAGS='-ffast-math -march=native'
 "$cmake" --build build
 expect "^$expected\$" build/fingerprint

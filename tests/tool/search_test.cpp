@@ -22,7 +22,7 @@ TEST(Tpe, BeatsRandomSearchAloneAndInBatches) {
 }
 
 TEST(Tpe, StaysInRangeWhenEveryTrialFails) {
-  const std::vector<Range> ranges = {{-1, 3}, {2, 2}};
+  const std::vector<SearchRange> ranges = {{-1, 3}, {2, 2}};
   std::vector<Trial> history;
   for (int trial = 0; trial < 60; ++trial) {
     history.push_back({propose_trial(ranges, history, 1), HUGE_VAL});

@@ -98,14 +98,14 @@ TEST(Store, NoticesAWriterWhoseLockDoesNotShow) {
   EXPECT_EQ(compute(scratch.path, tiny()), 16U);
 }
 
-TEST(Outputs, AReaderNeverReplacesWhatWasWrittenAfterItRead) {
+TEST(OutputWriter, AReaderNeverReplacesWhatWasWrittenAfterItRead) {
   const ScratchFolder scratch;
   const auto page = [](const char* text) { return std::vector<OutputFile>{{"report.html", text}}; };
-  Outputs slow_report(scratch.path);
-  Outputs(scratch.path).write(page("finished"));
+  OutputWriter slow_report(scratch.path);
+  OutputWriter(scratch.path).write(page("finished"));
   EXPECT_FALSE(slow_report.write_unless_overtaken(page("stale")));
   EXPECT_EQ(support::read_file(scratch / "report.html", 100), "finished");
-  EXPECT_TRUE(Outputs(scratch.path).write_unless_overtaken(page("again")));
+  EXPECT_TRUE(OutputWriter(scratch.path).write_unless_overtaken(page("again")));
   EXPECT_EQ(support::read_file(scratch / "report.html", 100), "again");
 }
 

@@ -16,7 +16,7 @@ namespace mlpfleet::tool {
 
 struct TestFunction {
   std::string name;
-  std::vector<Range> ranges;
+  std::vector<SearchRange> ranges;
   double (*at)(const std::vector<double>&);
 };
 
@@ -48,9 +48,9 @@ inline double styblinski_tang(const std::vector<double>& x) {
 
 inline const std::vector<TestFunction> kTestFunctions = {
     {"branin", {{-5, 10}, {0, 15}}, branin},
-    {"sphere", std::vector<Range>(4, {-5, 5}), sphere},
-    {"rosenbrock", std::vector<Range>(4, {-2, 2}), rosenbrock},
-    {"styblinski_tang", std::vector<Range>(4, {-5, 5}), styblinski_tang}};
+    {"sphere", std::vector<SearchRange>(4, {-5, 5}), sphere},
+    {"rosenbrock", std::vector<SearchRange>(4, {-2, 2}), rosenbrock},
+    {"styblinski_tang", std::vector<SearchRange>(4, {-5, 5}), styblinski_tang}};
 
 /// The lowest value in `trials` trials, scored `batch` at a time. With `batch` 0, a random search.
 inline double lowest_found(const TestFunction& function, std::size_t trials, std::size_t batch,

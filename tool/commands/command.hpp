@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <variant>
@@ -16,6 +17,17 @@ struct CommaList {
   std::vector<T>* values;
 };
 
+/// One of several names, as its place among them.
+struct NamedChoice {
+  std::uint8_t* index;
+  std::span<const char* const> names;
+};
+
+/// A flag that turns something off.
+struct Negated {
+  bool* value;
+};
+
 /// One argument of a command, and the variable that receives it. What the variable holds beforehand
 /// is the default, and shows in the help.
 struct Option {
@@ -23,7 +35,7 @@ struct Option {
   /// A `bool` is a flag. A plain vector takes a repeated option, or all remaining positionals.
   std::variant<bool*, int*, long*, std::uint64_t*, float*, double*, std::string*,
                std::optional<long>*, std::vector<std::string>*, CommaList<int>,
-               CommaList<std::string>>
+               CommaList<std::string>, NamedChoice, Negated>
       target;
   std::string help;
   bool required = false;

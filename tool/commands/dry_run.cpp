@@ -28,25 +28,26 @@ std::string hidden_layers_text(const Shape& shape) {
 
 /// A row for each variant and size. Scenarios differ in their first and last layers only.
 void print_cells(const sim::Plan& plan, const std::vector<sim::Task>& tasks) {
-  struct Group {
+  struct SizeGroup {
     const sim::Cell* largest = nullptr;
     std::size_t fits = 0;
   };
-  std::map<std::pair<std::size_t, int>, Group> groups;
-  for (const sim::Cell& cell : plan.cells) groups.try_emplace({cell.variant, cell.n}, Group{&cell});
+  std::map<std::pair<std::size_t, int>, SizeGroup> groups;
+  for (const sim::Cell& cell : plan.cells)
+    groups.try_emplace({cell.variant, cell.n}, SizeGroup{&cell});
   for (const sim::Task& task : tasks) {
     groups[{plan.cell(task).variant, plan.cell(task).n}].fits += task.networks;
   }
-  std::vector<Row> rows = {{"variant", "n", "networks", "width x depth", "most parameters",
-                            "learning rate", "l1", "most epochs"}};
+  std::vector<TextRow> rows = {{"variant", "n", "networks", "width x depth", "most parameters",
+                                "learning rate", "l1", "most epochs"}};
   for (const auto& [key, group] : groups) {
     const sim::Variant& variant = plan.design.variants[key.first];
     const auto& [shape, training] = group.largest->recipe;
-    Row& row = rows.emplace_back(
-        Row{variant.name, std::to_string(key.second), std::to_string(group.fits),
-            hidden_layers_text(shape), std::to_string(shape.parameter_count()),
-            fmt::format("{:.3g}", training.learning_rate), fmt::format("{:.3g}", training.l1),
-            std::to_string(training.max_epochs)});
+    TextRow& row = rows.emplace_back(
+        TextRow{variant.name, std::to_string(key.second), std::to_string(group.fits),
+                hidden_layers_text(shape), std::to_string(shape.parameter_count()),
+                fmt::format("{:.3g}", training.learning_rate), fmt::format("{:.3g}", training.l1),
+                std::to_string(training.max_epochs)});
     if (variant.settings.estimator != sim::Estimator::network) {
       std::fill(row.begin() + 2, row.end(), "-");
     }

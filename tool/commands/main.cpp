@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cerrno>
 #include <charconv>
 #include <cstdio>
@@ -54,15 +55,27 @@ struct AddOption {
 
   template <class Number>
   CLI::Option* add_number(auto* target) const {
-    const auto read = [target, name = option.name](const std::string& text) {
-      *target = read_number<Number>(name, text);
-    };
+    const auto read = [target, name = option.name.substr(0, option.name.find(','))](
+                          const std::string& text) { *target = read_number<Number>(name, text); };
     return app.add_option_function<std::string>(option.name, read, option.help)
         ->type_name(std::is_integral_v<Number> ? "INT" : "FLOAT");
   }
 
   CLI::Option* operator()(bool* flag) const {
     return app.add_flag(option.name, *flag, option.help);
+  }
+  CLI::Option* operator()(Negated flag) const {
+    return app.add_flag_callback(
+        option.name, [flag] { *flag.value = false; }, option.help);
+  }
+  CLI::Option* operator()(NamedChoice choice) const {
+    const std::vector<std::string> names(choice.names.begin(), choice.names.end());
+    const auto read = [=](const std::string& text) {
+      *choice.index = static_cast<std::uint8_t>(std::ranges::find(names, text) - names.begin());
+    };
+    return app.add_option_function<std::string>(option.name, read, option.help)
+        ->check(CLI::IsMember(names))
+        ->default_str(names[*choice.index]);
   }
   template <class Number>
   CLI::Option* operator()(Number* value) const {

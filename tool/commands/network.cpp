@@ -18,7 +18,7 @@ Model named_model(Network network) {
   const Shape& shape = model.network.shape;
   for (int i = 1; i <= shape.inputs(); ++i) model.input_names.push_back(fmt::format("x{}", i));
   for (int k = 1; k <= shape.outputs(); ++k) {
-    model.output_names.push_back(shape.loss == Loss::squared ? "y" : std::to_string(k));
+    model.output_names.push_back(!shape.is_classifier() ? "y" : std::to_string(k));
   }
   return model;
 }

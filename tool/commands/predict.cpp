@@ -29,7 +29,7 @@ class PredictCommand final : public Command {
     const std::vector<double> outputs = predict(*backend, model, inputs, Output::values, stop);
     if (stop.stop_requested()) return;
 
-    const bool classifier = model.network.shape.loss == Loss::cross_entropy;
+    const bool classifier = model.network.shape.is_classifier();
     const std::vector<std::string> names = output_names(model);
     nn::CsvWriter csv(std::cout);
     if (classifier) csv.cell("predicted_class");
@@ -51,8 +51,8 @@ class PredictCommand final : public Command {
     const Shape& shape = model.network.shape;
     std::vector<std::string> names = model.output_names;
     for (int output = static_cast<int>(names.size()); output < shape.outputs(); ++output) {
-      names.push_back(shape.loss == Loss::squared ? "y" + std::to_string(output + 1)
-                                                  : std::to_string(output));
+      names.push_back(!shape.is_classifier() ? "y" + std::to_string(output + 1)
+                                             : std::to_string(output));
     }
     return names;
   }

@@ -27,16 +27,16 @@ std::string format_duration(double seconds) {
   return fmt::format("{} h {} min", whole / 3600, whole % 3600 / 60);
 }
 
-Progress::Progress(std::string label)
+ProgressBar::ProgressBar(std::string label)
     : label_(std::move(label)),
       on_terminal_(support::terminal_columns().has_value()),
       next_draw_(on_terminal_ ? kRedrawSeconds : kFirstLineSeconds) {}
 
-Progress::~Progress() {
+ProgressBar::~ProgressBar() {
   if (on_terminal_ && drawn_) std::fputs("\r\033[K", stderr);
 }
 
-void Progress::update(double fraction, std::string_view detail) {
+void ProgressBar::update(double fraction, std::string_view detail) {
   const std::scoped_lock lock(mutex_);
   const double elapsed = std::chrono::duration<double>(Clock::now() - start_).count();
   if (elapsed < next_draw_) return;

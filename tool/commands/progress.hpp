@@ -12,10 +12,10 @@ std::string format_duration(double seconds);
 
 /// Shows long work on standard error: a bar with the time left on a terminal, elsewhere a plain
 /// line now and then. Work that is over within moments shows nothing. Thread-safe.
-class Progress {
+class ProgressBar {
  public:
-  explicit Progress(std::string label);
-  ~Progress();
+  explicit ProgressBar(std::string label);
+  ~ProgressBar();
 
   /// `fraction` is of the work since construction. Cheap enough to call for every epoch.
   void update(double fraction, std::string_view detail = {});

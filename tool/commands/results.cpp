@@ -24,8 +24,8 @@ std::string exponent_text(std::optional<double> exponent) {
 void print_rates(const sim::Design& design, const std::vector<sim::Rate>& rates) {
   fmt::print("First quartiles of the risk, fitted by theta1 n^theta2 (ln n)^{}:\n\n",
              design.rates.log_power);
-  std::vector<Row> rows = {{"scenario", "variant", "risk", "theta2", "95% interval", "theory",
-                            "plain slope", "at the largest n"}};
+  std::vector<TextRow> rows = {{"scenario", "variant", "risk", "theta2", "95% interval", "theory",
+                                "plain slope", "at the largest n"}};
   bool all_fitted = true;
   for (const sim::Rate& rate : rates) {
     if (rate.risk == "kl_truncated") continue;
@@ -40,7 +40,7 @@ void print_rates(const sim::Design& design, const std::vector<sim::Rate>& rates)
                     fmt::format("{:.3g}", sim::quantile(rate.risks.rbegin()->second, 0.25))});
   }
   if (design.variants.size() == 1) {
-    for (Row& row : rows) row.erase(row.begin() + 1);
+    for (TextRow& row : rows) row.erase(row.begin() + 1);
   }
   print_columns(rows);
   if (!all_fitted) fmt::print("\nA rate needs two sizes, and quartiles above 0 and finite.\n");
@@ -101,7 +101,7 @@ void print_messages(const Rendering& rendering) {
 
 void publish_report(const std::filesystem::path& folder, int threads, const std::stop_token& stop) {
   while (!stop.stop_requested()) {
-    Outputs outputs(folder);
+    OutputWriter outputs(folder);
     const StudyResults results = read_study(folder);
     const std::vector<sim::Rate> rates = sim::fit_study_rates(results.design, results.runs);
     Rendering report = render_report(results, rates, threads, stop);
@@ -114,7 +114,7 @@ void publish_report(const std::filesystem::path& folder, int threads, const std:
 void publish_results(Store& store, int threads, const std::stop_token& stop) {
   const StudyResults results = store.results();
   const std::filesystem::path& folder = results.folder;
-  Outputs outputs(folder);
+  OutputWriter outputs(folder);
   if (results.shard.count > 1) {
     // An earlier rates.csv would describe other runs.
     outputs.write(std::vector<OutputFile>{{"runs.csv", runs_csv(results.runs)}, {"rates.csv", ""}});

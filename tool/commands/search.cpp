@@ -17,11 +17,12 @@ namespace mlpfleet::tool {
 namespace {
 
 void print_winners(const Trials& trials) {
-  std::vector<Row> rows = {{"scenario", "n", "best trial", "score"}};
+  std::vector<TextRow> rows = {{"scenario", "n", "best trial", "score"}};
   for (const std::string_view name : kSearchedNames) rows[0].emplace_back(name);
   for (const auto& [key, finished] : winners(trials)) {
-    Row& row = rows.emplace_back(Row{key.scenario, std::to_string(key.n), std::to_string(key.trial),
-                                     fmt::format("{:.3g}", finished.trial.score)});
+    TextRow& row =
+        rows.emplace_back(TextRow{key.scenario, std::to_string(key.n), std::to_string(key.trial),
+                                  fmt::format("{:.3g}", finished.trial.score)});
     for (const double value : finished.trial.values) row.push_back(fmt::format("{:.3g}", value));
   }
   print_columns(rows);
@@ -50,7 +51,7 @@ class SearchCommand final : public Command {
     fmt::print(stderr, "Searching on {} with {} threads; {} trials are stored.\n", backend->name(),
                backend->threads(), trials.size());
     {
-      Progress progress("search");
+      ProgressBar progress("search");
 
       const auto on_trial = [&](const TrialKey& key, const FinishedTrial& finished, double done) {
         store.put(key, finished);
@@ -63,7 +64,7 @@ class SearchCommand final : public Command {
       return;
     }
 
-    Outputs outputs(folder);
+    OutputWriter outputs(folder);
     outputs.write(std::vector<OutputFile>{{"trials.csv", trials_csv(store.design(), trials)},
                                           {"best.toml", best_study_file(store.design(), trials)}});
     print_winners(trials);

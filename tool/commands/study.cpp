@@ -38,7 +38,7 @@ class StudyProgress {
 
  private:
   std::string workers_;
-  std::optional<Progress> bar_;
+  std::optional<ProgressBar> bar_;
 };
 
 class StudyCommand final : public Command {

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cstdio>
 #include <sstream>
 
@@ -15,6 +16,7 @@
 #include "tool/commands/model_destination.hpp"
 #include "tool/commands/progress.hpp"
 #include "tool/commands/table_choice.hpp"
+#include "tool/commands/training_options.hpp"
 
 namespace mlpfleet::tool {
 namespace {
@@ -71,8 +73,7 @@ void name_constant_inputs(const Model& model) {
 class TrainCommand final : public Command {
  public:
   std::vector<Option> options() override {
-    TrainingSettings& training = options_.training;
-    return backend_.after(table_.after({
+    const std::vector<Option> own = {
         {"DATA", &data_path_, "A CSV file, or - for standard input", kRequired},
         {"--target", &targets_, "The column to predict; or several, as probabilities or responses",
          kRequired},
@@ -82,32 +83,27 @@ class TrainCommand final : public Command {
         {"--ignore", &ignored_, "Columns to leave out"},
         {"--hidden", CommaList<int>{&options_.hidden},
          fmt::format("The hidden layers' widths (default: {})", fmt::join(options_.hidden, ","))},
-        {"--learning-rate", &training.learning_rate, "Adam's step size"},
-        {"--l1", &training.l1, "The weight of the L1 penalty; -1 takes 1 over the number of rows"},
-        {"--batch", &training.batch_size, "The batch size (default: by the number of rows)"},
-        {"--epochs", &training.max_epochs, "The most epochs to run"},
-        {"--patience", &training.patience, "Stop after this many epochs without a gain; 0 never"},
         {"--validation", &options_.validation_fraction, "The share of rows to hold out"},
-        {"--no-standardise", &unscaled_, "Train on the values as they are"},
+        {"--no-standardise", Negated{&options_.standardise}, "Train on the values as they are"},
         {"--seed", &options_.seed,
          "Of the split, the initial weights and the batch order (default: 0)"},
         {"--keep-na", &table_.keep_na, "Take NA, NULL, ? and the like for names of classes"},
         {"--keep-row-numbers", &keep_row_numbers_, "Train on columns that look like ids too"},
         {"--keep-totals", &keep_totals_, "Train on rows that look like totals or averages too"},
-    }));
+    };
+    return backend_.after(table_.after(with_training_options(own, options_.training)));
   }
 
   void run(std::stop_token stop) override {
-    options_.standardise = !unscaled_;
     check_model_destination(out_);
     const auto backend = backend_.make();
-    const Data data = read_data();
+    const TrainingData data = read_data();
     const Samples samples{.columns = static_cast<int>(data.input_names.size()),
                           .inputs = data.inputs,
                           .outputs = static_cast<int>(data.targets.names.size()),
                           .labels = data.targets.labels,
                           .targets = data.targets.values,
-                          .loss = data.targets.loss};
+                          .loss = usual_loss(data.targets.task)};
     announce(data);
 
     TrainResult result = train_with_progress(*backend, samples, stop);
@@ -122,15 +118,15 @@ class TrainCommand final : public Command {
   }
 
  private:
-  struct Data {
+  struct TrainingData {
     std::vector<std::string> input_names;
     std::vector<double> inputs;
     nn::TableTargets targets;
   };
 
-  [[nodiscard]] std::optional<Loss> loss() const {
-    if (task_ == "classification") return Loss::cross_entropy;
-    if (task_ == "regression") return Loss::squared;
+  [[nodiscard]] std::optional<TaskKind> task() const {
+    if (task_ == "classification") return TaskKind::classification;
+    if (task_ == "regression") return TaskKind::regression;
     if (task_ == "auto") return std::nullopt;
     throw InvalidInput("--task must be classification, regression or auto, not " +
                        nn::quote(task_));
@@ -152,8 +148,8 @@ class TrainCommand final : public Command {
     return table;
   }
 
-  [[nodiscard]] Data read_data() const {
-    const std::optional<Loss> chosen_loss = loss();
+  [[nodiscard]] TrainingData read_data() const {
+    const std::optional<TaskKind> chosen_task = task();
     const nn::Table table = read_table();
     const std::vector<std::size_t> targets = columns_named(table, targets_);
     std::vector<std::size_t> inputs = columns_named(table, inputs_);
@@ -173,7 +169,7 @@ class TrainCommand final : public Command {
     }
     if (inputs.empty()) throw InvalidInput(table.source() + " has no column left as an input");
 
-    Data data;
+    TrainingData data;
     for (const std::size_t column : inputs) {
       // Looking the name up refuses one that stands twice, and that `predict` could not match.
       data.input_names.push_back(table.names()[table.column(table.names()[column])]);
@@ -183,14 +179,14 @@ class TrainCommand final : public Command {
     } catch (const InvalidInput& error) {
       throw InvalidInput(std::string(error.what()) + " (--ignore leaves a whole column out)");
     }
-    data.targets = nn::read_targets(table, targets, chosen_loss);
+    data.targets = nn::read_targets(table, targets, chosen_task);
     check_names(data.input_names);
     check_names(data.targets.names);
     return data;
   }
 
   /// Shows how the file was understood. A misspelt class stands out by its count.
-  static void announce(const Data& data) {
+  static void announce(const TrainingData& data) {
     const nn::TableTargets& targets = data.targets;
     std::vector<std::string> outputs;
     for (std::size_t at = 0; at < std::min(targets.names.size(), kMostListed); ++at) {
@@ -203,13 +199,13 @@ class TrainCommand final : public Command {
       outputs.push_back(fmt::format("... {} in all", targets.names.size()));
     fmt::print(stderr, "{} rows, {} inputs; {} {}\n", data.inputs.size() / data.input_names.size(),
                data.input_names.size(),
-               targets.loss == Loss::squared ? "regression of" : "classification into",
+               targets.task == TaskKind::regression ? "regression of" : "classification into",
                fmt::join(outputs, ", "));
   }
 
   TrainResult train_with_progress(const Backend& backend, const Samples& samples,
                                   const std::stop_token& stop) const {
-    Progress progress("train");
+    ProgressBar progress("train");
     const int most = options_.training.max_epochs;
     return train(backend, samples, options_, stop, [&](std::size_t /*task*/, int epochs) {
       progress.update(static_cast<double>(epochs) / most,
@@ -219,14 +215,13 @@ class TrainCommand final : public Command {
 
   void print_summary(const TrainResult& result) const {
     const FitResult& fit = result.fit;
-    const bool squared = result.model.network.shape.loss == Loss::squared;
+    const Shape& shape = result.model.network.shape;
+    std::string loss = name_of(shape.loss);
+    loss.front() = static_cast<char>(std::toupper(loss.front()));
+    if (!shape.is_classifier() && options_.standardise) loss += " over the variance";
     fmt::print("Wrote {} with the weights of epoch {} of {}.\n", out_, fit.kept_epoch,
                fit.history.size());
-    fmt::print("{}: {:.4g} in training",
-               !squared    ? "Cross-entropy"
-               : unscaled_ ? "Squared error"
-                           : "Squared error over the variance",
-               fit.training_loss);
+    fmt::print("{}: {:.4g} in training", loss, fit.training_loss);
     if (result.validation_rows > 0) {
       fmt::print(", {:.4g} on the {} rows held out.\n", fit.validation_loss,
                  result.validation_rows);
@@ -257,7 +252,6 @@ class TrainCommand final : public Command {
   std::vector<std::string> inputs_;
   std::vector<std::string> ignored_;
   TrainOptions options_;
-  bool unscaled_ = false;
   bool keep_row_numbers_ = false;
   bool keep_totals_ = false;
   TableChoice table_;

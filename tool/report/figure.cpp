@@ -58,7 +58,7 @@ std::string Figure::script(std::string_view format) const {
 
 void Figure::command(std::string_view line) { commands_.append(line) += '\n'; }
 
-void Figure::layer(const Rows& rows, std::string_view style) {
+void Figure::layer(const PlotRows& rows, std::string_view style) {
   if (rows.empty()) return;
   command(fmt::format("$data{} << END", ++blocks_));
   for (const std::vector<double>& row : rows) {

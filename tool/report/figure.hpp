@@ -7,8 +7,8 @@
 
 namespace mlpfleet::tool {
 
-/// Rows of numbers to plot. One that is not finite leaves a gap.
-using Rows = std::vector<std::vector<double>>;
+/// PlotRows of numbers to plot. One that is not finite leaves a gap.
+using PlotRows = std::vector<std::vector<double>>;
 
 /// One figure, as a gnuplot script. Users' text enters it through `literal` only.
 class Figure {
@@ -25,7 +25,7 @@ class Figure {
 
   void command(std::string_view line);
   /// Adds a layer to the panel in the making. `style` is all that follows the data in a `plot`.
-  void layer(const Rows& rows, std::string_view style);
+  void layer(const PlotRows& rows, std::string_view style);
   /// Adds an entry to its legend, with nothing to draw.
   void legend(std::string_view title, std::string_view style);
   /// Ends the panel.

@@ -60,8 +60,8 @@ void add_class_histogram(Figure& figure, const sim::Scenario& scenario, const si
   const std::uint64_t stream =
       sim::stream_key(seed, key.scenario, size, key.replication, sim::Role::training);
   const std::size_t drawn = curves_drawn(scenario);
-  Rows counts(drawn + 1,
-              std::vector<double>(kHistogramBins));  // The last is for all other classes.
+  PlotRows counts(drawn + 1,
+                  std::vector<double>(kHistogramBins));  // The last is for all other classes.
   for (std::size_t first = 0; first < size; first += kBlock) {
     const sim::Dataset data =
         scenario.sample(stream, std::min(kBlock, size - first), sim::Targets::sampled, first);
@@ -72,7 +72,7 @@ void add_class_histogram(Figure& figure, const sim::Scenario& scenario, const si
   }
   std::vector<double> stacked(kHistogramBins);
   for (std::size_t k = 0; k <= drawn; ++k) {
-    Rows bars;
+    PlotRows bars;
     for (std::size_t bin = 0; bin < kHistogramBins; ++bin) {
       const double half = counts[k][bin] / 2;
       bars.push_back(
@@ -99,7 +99,7 @@ void add_curves(Figure& figure, const sim::Scenario& scenario, const KeptEntry& 
   const std::size_t outputs = scenario.outputs();
   const std::size_t drawn = curves_drawn(scenario);
   for (std::size_t k = 0; k < drawn; ++k) {
-    Rows rows;
+    PlotRows rows;
     for (std::size_t i = 0; i < kCurvePoints; ++i) {
       rows.push_back({grid[i], values.truth[i * outputs + k], values.learned[i * outputs + k]});
     }
@@ -121,7 +121,7 @@ void add_scatter(Figure& figure, const sim::Scenario& scenario, const KeptEntry&
       scenario.sample_inputs(sim::stream_key(seed, entry.first.scenario, 0, 0, sim::Role::test),
                              points));
   for (std::size_t k = 0; k < drawn; ++k) {
-    Rows rows;
+    PlotRows rows;
     for (std::size_t i = k; i < values.truth.size(); i += outputs)
       rows.push_back({values.truth[i], values.learned[i]});
     figure.layer(rows,
@@ -136,7 +136,7 @@ void add_scatter(Figure& figure, const sim::Scenario& scenario, const KeptEntry&
       *high + margin, scenario.description().is_regression() ? "f(x)" : "probability"));
 }
 
-/// Rows of true, learned and their difference. Of two classes, the second would only mirror the
+/// PlotRows of true, learned and their difference. Of two classes, the second would only mirror the
 /// first.
 Figure heat_maps(const std::string& name, const std::string& title, const sim::Scenario& scenario,
                  const KeptEntry& entry) {
@@ -158,7 +158,7 @@ Figure heat_maps(const std::string& name, const std::string& title, const sim::S
       "set xrange [0:1]; set yrange [0:1]; set xtics 0.5; set ytics 0.5; unset grid\n"
       "set xlabel 'x_1' offset 0,0.5; set format cb '%.3g'");
   for (std::size_t k = 0; k < maps; ++k) {
-    Rows rows;
+    PlotRows rows;
     double low = HUGE_VAL, high = -HUGE_VAL, error = 1e-6;
     for (std::size_t i = 0; i < kMapSide * kMapSide; ++i) {
       const double truth = values.truth[i * outputs + k];
@@ -259,7 +259,7 @@ Figure loss_figure(const std::string& name, const std::string& title, const Stud
   const auto add_panel = [&](Figure& figure, const KeptEntry& entry) {
     const std::vector<EpochLoss>& history = entry.second.history;
     const sim::Run* run = sim::find_run(results.runs, entry.first);
-    Rows rows;
+    PlotRows rows;
     const std::size_t stride = history.size() / 2'000 + 1;
     double low = HUGE_VAL, high = -HUGE_VAL;
     for (std::size_t i = 0; i < history.size(); i += stride) {
@@ -281,8 +281,7 @@ Figure loss_figure(const std::string& name, const std::string& title, const Stud
     }
     figure.command(fmt::format(
         "set xrange [0:{}]; set yrange [{}:{}]; set xlabel 'epoch'; set ylabel '{}'",
-        history.size() + 1, low - margin, high + margin,
-        entry.second.network.shape.loss == Loss::squared ? "squared loss" : "cross-entropy"));
+        history.size() + 1, low - margin, high + margin, name_of(entry.second.network.shape.loss)));
   };
   return side_by_side(Figure(name, "Loss by epoch in replication 0, without the penalty.", 9, 3.6),
                       title, entries, 3, add_panel, [&](Figure& figure) {

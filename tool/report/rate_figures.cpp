@@ -76,8 +76,8 @@ Figure risk_panels(const sim::Design& design, const sim::ScenarioDescription& sc
 Figure exponent_figure(const sim::Design& design, const std::string& risk,
                        const std::vector<const sim::Rate*>& rates) {
   std::vector<std::string> ticks;
-  std::vector<Rows> estimates(design.variants.size());
-  Rows theory, unstructured, thesis;
+  std::vector<PlotRows> estimates(design.variants.size());
+  PlotRows theory, unstructured, thesis;
   const auto variants = static_cast<double>(design.variants.size());
   for (std::size_t i = 0; i < rates.size(); ++i) {
     const sim::Rate& rate = *rates[i];
@@ -128,9 +128,9 @@ Figure exponent_figure(const sim::Design& design, const std::string& risk,
 }
 
 /// A curve with the theory's exponent that starts where the fitted one does.
-Rows theory_curve(const sim::Design& design, const sim::Rate& rate, double exponent) {
+PlotRows theory_curve(const sim::Design& design, const sim::Rate& rate, double exponent) {
   const auto first = static_cast<double>(rate.risks.begin()->first);
-  Rows curve;
+  PlotRows curve;
   for (const int n : design.sizes) {
     curve.push_back(
         {static_cast<double>(n), rate.fit.at(n) * std::pow(n / first, exponent - rate.fit.theta2)});
@@ -148,7 +148,7 @@ void add_quartile_curves(Figure& figure, const sim::Design& design,
   std::vector<double> extent;
   for (std::size_t i = 0; i < rates.size(); ++i) {
     const sim::Rate& rate = *rates[i];
-    Rows quartiles, curve;
+    PlotRows quartiles, curve;
     for (const auto& [n, values] : rate.risks) {
       quartiles.push_back({static_cast<double>(n), sim::quantile(values, 0.25)});
       extent.push_back(quartiles.back()[1]);
@@ -171,7 +171,7 @@ void add_quartile_curves(Figure& figure, const sim::Design& design,
   const sim::Rate& first = *rates.front();
   if (const auto exponent = sim::theory_rate(design, first);
       by_variant && exponent && !std::isnan(first.fit.theta2)) {
-    const Rows curve = theory_curve(design, first, *exponent);
+    const PlotRows curve = theory_curve(design, first, *exponent);
     for (const std::vector<double>& point : curve) extent.push_back(point[1]);
     figure.layer(curve, "with lines dashtype (6,4) linecolor 'black' title " +
                             literal("theory" + exponent_label(*exponent)));
@@ -223,9 +223,9 @@ void add_spread_panel(Figure& figure, const StudyResults& results, const std::st
   const std::size_t variants = design.variants.size();
   const double slot = 0.8 / static_cast<double>(variants);
   std::vector<std::map<double, std::vector<double>>> cells(variants);
-  std::vector<Rows> strips(variants);
+  std::vector<PlotRows> strips(variants);
   std::vector<double> extent;
-  Rows failed;
+  PlotRows failed;
   for (const sim::Run& run : results.runs) {
     if (run.key.scenario != scenario) continue;
     const std::size_t v = variant_index(design, run.key.variant);
@@ -241,7 +241,7 @@ void add_spread_panel(Figure& figure, const StudyResults& results, const std::st
         .push_back({x + 0.55 * slot * jitter, value});
   }
   for (std::size_t v = 0; v < variants; ++v) {
-    Rows boxes;
+    PlotRows boxes;
     for (const auto& [x, values] : cells[v]) boxes.push_back(box_row(x, values, 1e280));
     const std::string box =
         fmt::format(":({}) with candlesticks fillstyle empty {}", 0.8 * slot, colour(v, variants));

@@ -27,14 +27,14 @@ struct Section {
   std::string fault;
 };
 
-std::string shown(std::optional<double> value, std::string_view format = "{:.3g}") {
+std::string cell_text(std::optional<double> value, std::string_view format = "{:.3g}") {
   if (!value || std::isnan(*value)) return "";
   std::string text =
       std::isinf(*value) ? (*value < 0 ? "-∞" : "∞") : fmt::format(fmt::runtime(format), *value);
   return text.front() == '-' ? text.replace(0, 1, "−") : text;
 }
 
-std::string exponent_text(std::optional<double> value) { return shown(value, "{:.3f}"); }
+std::string exponent_text(std::optional<double> value) { return cell_text(value, "{:.3f}"); }
 
 /// Empty in a study without variants, so that the column is left out.
 std::string variant_text(const sim::Design& design, const std::string& name) {
@@ -99,7 +99,7 @@ void add_rates(Page& page, const sim::Design& design, std::span<const sim::Rate>
     page.paragraph(
         fmt::format("Because of the power of ln n, a risk that did not fall at all would get θ₂ = "
                     "{} at these sizes.",
-                    shown(idle, "{:.2f}")));
+                    cell_text(idle, "{:.2f}")));
   }
   if (std::any_of(rates.begin(), rates.end(),
                   [&](const sim::Rate& rate) { return thesis_rate(design, rate); })) {
@@ -124,7 +124,7 @@ void add_rates(Page& page, const sim::Design& design, std::span<const sim::Rate>
                           : exponent_text(fit.theta2_low) + " to " + exponent_text(fit.theta2_high),
                       exponent_text(sim::theory_rate(design, rate)),
                       exponent_text(sim::unstructured_exponent(design.scenario(rate.scenario))),
-                      exponent_text(thesis_rate(design, rate)), shown(fit.theta1),
+                      exponent_text(thesis_rate(design, rate)), cell_text(fit.theta1),
                       exponent_text(fit.slope)});
     }
   }
@@ -159,9 +159,9 @@ void add_small_values(Page& page, std::span<const Section> sections) {
   std::vector<Page::Row> rows;
   for (const Section& section : sections) {
     if (!section.small_values) continue;
-    rows.push_back({section.scenario->name, shown(section.scenario->alpha),
-                    shown(section.small_values->alpha, "{:.2f}"),
-                    shown(section.small_values->constant)});
+    rows.push_back({section.scenario->name, cell_text(section.scenario->alpha),
+                    cell_text(section.small_values->alpha, "{:.2f}"),
+                    cell_text(section.small_values->constant)});
   }
   if (rows.empty()) return;
   page.heading("Small value bounds");
@@ -177,7 +177,7 @@ Page::Row cell_row(const sim::Design& design, std::span<const sim::Run> runs) {
     for (const sim::Run& run : runs) {
       if (const std::optional<double> value = figure_of(run)) values.push_back(*value);
     }
-    return shown(sim::quantile(values, share), format);
+    return cell_text(sim::quantile(values, share), format);
   };
   const auto median_count = [&](bool applies, auto member) {
     return applies ? summary(

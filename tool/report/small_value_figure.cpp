@@ -28,7 +28,7 @@ Figure small_value_figure(const sim::ScenarioDescription& scenario,
   std::vector<double> values, shares;
   for (std::size_t i = 0; i < classes.size(); ++i) {
     const sim::SmallValueBound& bound = bounds[classes[i]];
-    Rows tail, fit;
+    PlotRows tail, fit;
     for (const auto [t, share] : bound.tail) {
       if (t < 1e-280) continue;
       if (tail.size() < bound.fitted) fit.push_back({t, bound.constant * std::pow(t, bound.alpha)});

@@ -20,7 +20,7 @@ sim::Design for_search(sim::Design design) {
   // Every value rises with its parameter, so the two ends of the ranges stand for all trials.
   for (const std::size_t end : {0, 1}) {
     std::vector<double> values;
-    for (const Range& range : searched_ranges(design.search)) values.push_back(range[end]);
+    for (const SearchRange& range : searched_ranges(design.search)) values.push_back(range[end]);
     sim::Design extreme = design;
     extreme.variants.front().settings = with_trial(design.settings, values);
     try {
@@ -59,13 +59,13 @@ std::vector<Trial> propose_round(const sim::Design& design, const Trials& trials
 
 }  // namespace
 
-std::array<Range, kSearchedNames.size()> searched_ranges(const sim::SearchSettings& search) {
+std::array<SearchRange, kSearchedNames.size()> searched_ranges(const sim::SearchSettings& search) {
   return {search.learning_rate, search.l1, search.depth_factor, search.width_exponent};
 }
 
 sim::Settings with_trial(sim::Settings settings, const std::vector<double>& values) {
-  settings.training.learning_rate.text = fmt::format("{}", values[0]);
-  settings.training.l1.text = fmt::format("{}", values[1]);
+  settings.training.numbers["learning_rate"].text = fmt::format("{}", values[0]);
+  settings.training.numbers["l1"].text = fmt::format("{}", values[1]);
   settings.network.depth.text = fmt::format("round({} * log(n) / log(1.04))", values[2]);
   settings.network.width.text = fmt::format("round(n^{})", values[3]);
   settings.network.widths.clear();

@@ -21,7 +21,7 @@ namespace mlpfleet::tool {
 inline constexpr std::array<std::string_view, 4> kSearchedNames = {
     "learning_rate", "l1", "depth_factor", "width_exponent"};
 
-std::array<Range, kSearchedNames.size()> searched_ranges(const sim::SearchSettings& search);
+std::array<SearchRange, kSearchedNames.size()> searched_ranges(const sim::SearchSettings& search);
 
 struct TrialKey {
   std::string scenario;

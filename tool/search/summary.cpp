@@ -40,7 +40,7 @@ Figure search_figure(const sim::Design& design, const Trials& trials, const Tria
       "with points " + marker(0), "with points " + marker(1),
       "with points pointtype 6 pointsize 2*MARKER_SIZE linecolor 'black'"};
   for (std::size_t j = 0; j < kLabels.size(); ++j) {
-    std::array<Rows, 3> groups;
+    std::array<PlotRows, 3> groups;
     for (const auto& [key, finished] : trials) {
       const std::vector point = {finished.trial.values[j], finished.trial.score};
       groups[std::cmp_less(key.trial, kRandomTrials) ? 0 : 1].push_back(point);

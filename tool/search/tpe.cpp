@@ -104,8 +104,8 @@ double most_promising(const ParzenMixture& good, const ParzenMixture& bad, std::
 
 }  // namespace
 
-std::vector<double> propose_trial(std::span<const Range> ranges, std::span<const Trial> history,
-                                  std::uint64_t key) {
+std::vector<double> propose_trial(std::span<const SearchRange> ranges,
+                                  std::span<const Trial> history, std::uint64_t key) {
   const std::uint64_t trial_key = kernels::random_bits(key, history.size());
   const std::vector<bool> is_good = good_trials(history);
   std::vector<double> values;

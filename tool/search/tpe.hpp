@@ -14,7 +14,7 @@ namespace mlpfleet::tool {
 inline constexpr std::size_t kRandomTrials = 20;
 
 /// The lowest and the highest value of one parameter.
-using Range = std::array<double, 2>;
+using SearchRange = std::array<double, 2>;
 
 struct Trial {
   std::vector<double> values;
@@ -22,7 +22,7 @@ struct Trial {
 };
 
 /// The values to try after `history`. They depend on the arguments alone, on any machine.
-std::vector<double> propose_trial(std::span<const Range> ranges, std::span<const Trial> history,
-                                  std::uint64_t key);
+std::vector<double> propose_trial(std::span<const SearchRange> ranges,
+                                  std::span<const Trial> history, std::uint64_t key);
 
 }  // namespace mlpfleet::tool

@@ -8,7 +8,7 @@
 
 #include "sim/design/study_file.hpp"
 #include "tool/store/outputs.hpp"
-#include "tool/store/tables.hpp"
+#include "tool/store/schema.hpp"
 
 namespace mlpfleet::tool {
 namespace {
@@ -31,8 +31,8 @@ void begin_search(const std::filesystem::path& folder, const sim::Design& design
   require_no_outputs(folder, kSearchFile, {"trials.csv", "best.toml"}, {"search-"});
   Database::create(folder / kSearchFile, kSearchFormat, [&](SQLite::Database& database) {
     database.exec(kSearchSchema);
-    tables::write_fact(database, "design", sim::to_toml(design));
-    tables::write_fact(database, "baseline", baseline);
+    schema::write_fact(database, "design", sim::to_toml(design));
+    schema::write_fact(database, "baseline", baseline);
   });
 }
 
@@ -55,8 +55,8 @@ sim::Design open_search(const std::filesystem::path& folder, const sim::Design& 
   StudyHeader stored{.folder = folder};
   Database(folder / kSearchFile, kSearchFormat, Database::Access::read)
       .transact([&](SQLite::Database& database) {
-        stored.design = sim::parse_design(tables::read_fact(database, "design"), kSearchFile);
-        stored.baseline = tables::read_fact(database, "baseline");
+        stored.design = sim::parse_design(schema::read_fact(database, "design"), kSearchFile);
+        stored.baseline = schema::read_fact(database, "baseline");
       });
   require_same_proposals(stored, design.search);
   return extend(stored, design, baseline);
@@ -70,7 +70,7 @@ TrialStore::TrialStore(const std::filesystem::path& folder, const sim::Design& d
       design_(open_search(folder, design, baseline)),
       database_(folder / kSearchFile, kSearchFormat, Database::Access::write) {
   database_.transact([&](SQLite::Database& database) {
-    tables::write_fact(database, "design", sim::to_toml(design_));
+    schema::write_fact(database, "design", sim::to_toml(design_));
   });
 }
 

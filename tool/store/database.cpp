@@ -12,7 +12,7 @@
 
 #include "mlpfleet/error.hpp"
 #include "support/files.hpp"
-#include "tool/store/snapshot.hpp"
+#include "tool/store/database_copy.hpp"
 
 namespace mlpfleet::tool {
 namespace {
@@ -76,9 +76,8 @@ void Database::create(const std::filesystem::path& path, const DatabaseFormat& f
 Database::Database(std::filesystem::path path, const DatabaseFormat& format, Access access)
     : path_(std::move(path)), access_(access) {
   if (std::filesystem::file_size(path_) < kSmallestPage) refuse_as_damaged("it is cut short");
-  std::optional<Snapshot> snapshot;  // An open file outlives its name.
-  const std::filesystem::path file =
-      access_ == Access::read ? snapshot.emplace(path_).path() : path_;
+  std::optional<DatabaseCopy> copy;  // An open file outlives its name.
+  const std::filesystem::path file = access_ == Access::read ? copy.emplace(path_).path() : path_;
   const bool has_log = std::filesystem::exists(file.string() + "-wal");
   translating(path_, access_, [&] {
     connection_ = connect(file);

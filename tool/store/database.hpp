@@ -30,7 +30,7 @@ class Database {
                      const Work& fill);
 
   enum class Access : std::uint8_t { read, write };
-  /// Checks the whole file. To write, hold the `FolderLock`. Reading works on a `Snapshot`.
+  /// Checks the whole file. To write, hold the `FolderLock`. Reading works on a `DatabaseCopy`.
   Database(std::filesystem::path path, const DatabaseFormat& format, Access access);
   ~Database();
 

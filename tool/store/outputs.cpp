@@ -48,16 +48,16 @@ void require_no_outputs(const std::filesystem::path& folder, const char* databas
   }
 }
 
-Outputs::Outputs(std::filesystem::path folder)
+OutputWriter::OutputWriter(std::filesystem::path folder)
     : folder_(std::move(folder)), last_write_(support::FileLock::note_in(folder_ / kOutputsLock)) {}
 
-void Outputs::write(std::span<const OutputFile> files) { write_locked(files, false); }
+void OutputWriter::write(std::span<const OutputFile> files) { write_locked(files, false); }
 
-bool Outputs::write_unless_overtaken(std::span<const OutputFile> files) {
+bool OutputWriter::write_unless_overtaken(std::span<const OutputFile> files) {
   return write_locked(files, true);
 }
 
-bool Outputs::write_locked(std::span<const OutputFile> files, bool gives_way) {
+bool OutputWriter::write_locked(std::span<const OutputFile> files, bool gives_way) {
   const support::FileLock lock(folder_ / kOutputsLock, true);
   if (gives_way && support::FileLock::note_in(folder_ / kOutputsLock) != last_write_) return false;
   lock.leave_note(std::to_string(std::random_device()()));

@@ -31,10 +31,10 @@ void require_no_outputs(const std::filesystem::path& folder, const char* databas
 
 /// The one writer of a folder's outputs. `report` may run beside a study, so they have a lock of
 /// their own, which is held only while finished files are written.
-class Outputs {
+class OutputWriter {
  public:
   /// Make it before reading the database.
-  explicit Outputs(std::filesystem::path folder);
+  explicit OutputWriter(std::filesystem::path folder);
 
   /// For the holder of the `FolderLock`, whose results are the newest.
   void write(std::span<const OutputFile> files);

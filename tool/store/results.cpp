@@ -8,7 +8,7 @@
 #include "mlpfleet/error.hpp"
 #include "sim/design/study_file.hpp"
 #include "sim/study/retraining.hpp"
-#include "tool/store/tables.hpp"
+#include "tool/store/schema.hpp"
 
 namespace mlpfleet::tool {
 namespace {
@@ -18,9 +18,9 @@ constexpr int kMaxShards = 100'000;
 Database open_for_reading(const std::filesystem::path& folder) {
   if (!holds_study(folder)) {
     throw InvalidInput(
-        fmt::format("{} holds no study: it has no {}", folder.string(), tables::kFileName));
+        fmt::format("{} holds no study: it has no {}", folder.string(), schema::kFileName));
   }
-  return {folder / tables::kFileName, tables::kFormat, Database::Access::read};
+  return {folder / schema::kFileName, schema::kFormat, Database::Access::read};
 }
 
 /// Runs `work` in one transaction.
@@ -28,13 +28,13 @@ void with_header(Database& file,
                  const std::function<void(SQLite::Database&, const StudyHeader&)>& work) {
   const std::filesystem::path folder = file.path().parent_path();
   file.transact([&](SQLite::Database& database) {
-    const std::string design = tables::read_fact(database, "design");
+    const std::string design = schema::read_fact(database, "design");
     if (design.empty()) file.refuse_as_damaged("it has no design");
-    const std::string shard = tables::read_fact(database, "shard");
+    const std::string shard = schema::read_fact(database, "shard");
     work(database, {.folder = folder,
                     .design = sim::parse_design(design, "the design in " + folder.string()),
-                    .version = tables::read_fact(database, "version"),
-                    .baseline = tables::read_fact(database, "baseline"),
+                    .version = schema::read_fact(database, "version"),
+                    .baseline = schema::read_fact(database, "baseline"),
                     .shard = shard.empty() ? sim::Shard{} : parse_shard(shard)});
   });
 }
@@ -53,7 +53,7 @@ void visit_networks(SQLite::Database& database, const StudyHeader& header,
     }
     visit(key, std::move(kept));
   };
-  tables::read_networks(database, replication.value_or(0), replication.value_or(INT_MAX),
+  schema::read_networks(database, replication.value_or(0), replication.value_or(INT_MAX),
                         with_shape);
 }
 
@@ -79,7 +79,7 @@ StudyResults read_study(const std::filesystem::path& folder) {
 StudyResults read_study(Database& file) {
   StudyResults results;
   with_header(file, [&](SQLite::Database& database, const StudyHeader& header) {
-    results = {header, tables::read_runs(database)};
+    results = {header, schema::read_runs(database)};
     visit_networks(database, header, 0, [&](const sim::RunKey& key, sim::KeptNetwork kept) {
       results.networks.emplace(key, std::move(kept));
     });

@@ -8,7 +8,7 @@
 #include "mlpfleet/error.hpp"
 #include "sim/design/study_file.hpp"
 #include "tool/store/outputs.hpp"
-#include "tool/store/tables.hpp"
+#include "tool/store/schema.hpp"
 
 namespace mlpfleet::tool {
 namespace {
@@ -29,25 +29,25 @@ std::size_t bytes_of(const sim::StoredRun& record) {
 
 Database open_study(const std::filesystem::path& folder, const sim::Design& design,
                     const std::string& baseline) {
-  const std::filesystem::path path = folder / tables::kFileName;
+  const std::filesystem::path path = folder / schema::kFileName;
   if (!holds_study(folder)) {
-    require_no_outputs(folder, tables::kFileName, {"runs.csv", "rates.csv", "report.html"},
+    require_no_outputs(folder, schema::kFileName, {"runs.csv", "rates.csv", "report.html"},
                        {"rates-", "quartiles-", "fit-", "risks-", "learned-", "loss-", "svb-"});
-    Database::create(path, tables::kFormat, [&](SQLite::Database& database) {
-      tables::create(database);
-      tables::write_fact(database, "design", sim::to_toml(design));
-      tables::write_fact(database, "version", MLPFLEET_VERSION);
-      tables::write_fact(database, "baseline", baseline);
+    Database::create(path, schema::kFormat, [&](SQLite::Database& database) {
+      schema::create(database);
+      schema::write_fact(database, "design", sim::to_toml(design));
+      schema::write_fact(database, "version", MLPFLEET_VERSION);
+      schema::write_fact(database, "baseline", baseline);
     });
   }
-  return {path, tables::kFormat, Database::Access::write};
+  return {path, schema::kFormat, Database::Access::write};
 }
 
 }  // namespace
 
 bool holds_study(const std::filesystem::path& folder) {
   std::error_code error;
-  return std::filesystem::exists(folder / tables::kFileName, error);
+  return std::filesystem::exists(folder / schema::kFileName, error);
 }
 
 std::string baseline_name(const Backend& backend) {
@@ -79,8 +79,8 @@ Store::Store(const std::filesystem::path& folder, const sim::Design& design,
     : lock_(folder), database_(open_study(folder, design, baseline)) {
   const sim::Design extended = extend(read_header(database_), design, baseline);
   database_.transact([&](SQLite::Database& database) {
-    tables::write_fact(database, "design", sim::to_toml(extended));
-    tables::write_fact(database, "shard", fmt::format("{}/{}", shard.index, shard.count));
+    schema::write_fact(database, "design", sim::to_toml(extended));
+    schema::write_fact(database, "shard", fmt::format("{}/{}", shard.index, shard.count));
   });
   writer_ = std::thread(&Store::write_until_closed, this);
 }
@@ -97,7 +97,7 @@ Store::~Store() {
 std::vector<sim::Run> Store::runs() {
   flush();
   std::vector<sim::Run> runs;
-  database_.transact([&](SQLite::Database& database) { runs = tables::read_runs(database); });
+  database_.transact([&](SQLite::Database& database) { runs = schema::read_runs(database); });
   return runs;
 }
 
@@ -139,7 +139,7 @@ void Store::write_until_closed() {
     std::exception_ptr failure;
     try {
       database_.transact(
-          [&](SQLite::Database& database) { tables::write_records(database, batch); });
+          [&](SQLite::Database& database) { schema::write_records(database, batch); });
     } catch (...) {
       failure = std::current_exception();
     }

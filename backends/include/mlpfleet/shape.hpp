@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <vector>
 
 #include "mlpfleet/export.h"
@@ -11,11 +12,15 @@ namespace mlpfleet {
 inline constexpr int kMaxWidth = 65'536;
 inline constexpr int kMaxLayers = 1'024;
 inline constexpr std::size_t kMaxParameters = 500'000'000;
-inline constexpr int kMaxBatchSize = 1 << 20;
-inline constexpr int kMaxEpochs = 1'000'000;
 inline constexpr std::size_t kMaxSamples = 1'000'000'000;
 /// The most floats that one batch's activations may take.
 inline constexpr std::size_t kMaxActivations = 1'000'000'000;
+
+/// Each throws `InvalidInput` for a value that its enumeration lacks.
+MLPFLEET_API TaskKind task_of(Loss loss);
+MLPFLEET_API const char* name_of(Loss loss);
+/// The loss that a task has unless the caller chooses another.
+MLPFLEET_API Loss usual_loss(TaskKind task);
 
 /// Dense layers with a ReLU after each but the last.
 ///
@@ -24,9 +29,10 @@ inline constexpr std::size_t kMaxActivations = 1'000'000'000;
 struct MLPFLEET_API Shape {
   std::vector<int> widths;  ///< The inputs, each hidden layer, the outputs.
   Loss loss = Loss::cross_entropy;
-  /// With squared loss, outputs are clamped to [-bound, bound], and pass no gradient outside.
+  /// A regression's outputs are clamped to [-bound, bound], and pass no gradient outside.
   float output_bound = kUnbounded;
 
+  [[nodiscard]] bool is_classifier() const { return task_of(loss) == TaskKind::classification; }
   [[nodiscard]] int layers() const { return static_cast<int>(widths.size()) - 1; }
   [[nodiscard]] int inputs() const { return widths.front(); }
   [[nodiscard]] int outputs() const { return widths.back(); }
@@ -41,6 +47,11 @@ struct MLPFLEET_API Shape {
 MLPFLEET_API void check(const Shape& shape);
 MLPFLEET_API void check_batch_size(const Shape& shape, std::size_t batch_size);
 MLPFLEET_API void check(const TrainingSettings& settings);
+
+/// For a message: "a positive number".
+MLPFLEET_API std::string describe_range(const ValueRange& range);
+/// Throws `InvalidInput` unless the range holds the value: "NAME must be ..., not -1".
+MLPFLEET_API void check_in_range(const char* name, const ValueRange& range, double value);
 
 /// The floating-point operations of the products in one dense training step.
 MLPFLEET_API double dense_step_flops(const Shape& shape, int batch_size);

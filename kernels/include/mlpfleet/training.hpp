@@ -4,52 +4,22 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <limits>
+
+#include "mlpfleet/settings.hpp"
 
 namespace mlpfleet {
 
-inline constexpr float kUnbounded = std::numeric_limits<float>::infinity();
+/// What a network predicts.
+enum class TaskKind : std::uint8_t {
+  classification,  ///< A probability for each class, by softmax.
+  regression,      ///< The last layer's own values.
+};
 
+/// What training minimises. Every `switch` on it lists all values, so that the compiler finds each
+/// place that a new loss needs.
 enum class Loss : std::uint8_t {
-  cross_entropy,  ///< Softmax outputs; -sum(target * log p).
-  squared,        ///< Linear outputs; the squared error, averaged over the outputs.
-};
-
-enum class Optimizer : std::uint8_t { adam, sgd };
-
-enum class Schedule : std::uint8_t {
-  constant,
-  cosine,  ///< Falls step by step from the learning rate to 0 at `max_epochs`.
-};
-
-/// Which weights a training ends with.
-enum class Keep : std::uint8_t {
-  lowest_loss,  ///< Those with the lowest monitored loss.
-  last_gain,    ///< Those at the last gain above `min_gain`.
-  last_epoch,
-};
-
-/// The defaults are the thesis's.
-struct TrainingSettings {
-  float learning_rate = 0.0005F;
-  float l1 = 0.0002F;  ///< The objective adds l1 * sum|w| over all weight matrices.
-  bool l1_on_biases = false;
-  float parameter_bound = kUnbounded;  ///< Every step ends by clamping to [-bound, bound].
-
-  Optimizer optimizer = Optimizer::adam;
-  Schedule schedule = Schedule::constant;
-  float beta1 = 0.9F;
-  float beta2 = 0.999F;
-  float epsilon = 1e-7F;  ///< Joins the uncorrected root of the second moment, as in Keras.
-
-  int batch_size = 128;
-  bool reshuffle = true;  ///< A new batch order each epoch; otherwise the data's own order.
-
-  int max_epochs = 500;
-  int patience = 50;  ///< Stop after this many epochs without a gain; 0 runs all `max_epochs`.
-  float min_gain = 0.005F;
-  bool monitor_penalty = false;  ///< Whether the monitored loss includes the L1 penalty.
-  Keep keep = Keep::lowest_loss;
+  cross_entropy,  ///< For classification: -sum(target * log p).
+  squared,        ///< For regression: the squared error, averaged over the outputs.
 };
 
 /// Samples in rows, borrowed from the caller. Exactly one of `labels` and `targets` is set.

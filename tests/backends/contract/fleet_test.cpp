@@ -65,7 +65,7 @@ TEST_P(Contract, BadJobsAreRefusedWithTheCause) {
   refuses(labels, "training data is empty", [](Job& job) { job.training.size = 0; });
   refuses(labels, "null inputs", [](Job& job) { job.training.inputs = nullptr; });
   refuses(labels, "labels or targets", [](Job& job) { job.validation.labels = nullptr; });
-  refuses(labels, "squared loss needs targets", [](Job& job) { job.shape.loss = Loss::squared; });
+  refuses(labels, "a regression needs targets", [](Job& job) { job.shape.loss = Loss::squared; });
   refuses(labels, "training sample 5: label 3", [&](Job& job) { set(job.training.labels + 5, 3); });
   refuses(labels, "training sample 40: input 1 is not finite",
           [&](Job& job) { set(job.training.inputs + 81, std::nanf("")); });

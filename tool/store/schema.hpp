@@ -10,7 +10,7 @@
 #include "tool/store/database.hpp"
 #include "tool/store/store.hpp"
 
-namespace mlpfleet::tool::tables {
+namespace mlpfleet::tool::schema {
 
 inline constexpr const char* kFileName = "study.sqlite";
 inline constexpr DatabaseFormat kFormat = {"study", 0x4d4c5046 /* MLPF */, 1};
@@ -31,4 +31,4 @@ std::vector<sim::Run> read_runs(SQLite::Database& database);
 void read_networks(SQLite::Database& database, int first, int last,
                    const std::function<void(const sim::RunKey&, sim::KeptNetwork)>& visit);
 
-}  // namespace mlpfleet::tool::tables
+}  // namespace mlpfleet::tool::schema

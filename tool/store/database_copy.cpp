@@ -1,4 +1,4 @@
-#include "tool/store/snapshot.hpp"
+#include "tool/store/database_copy.hpp"
 
 #include <array>
 #include <chrono>
@@ -44,7 +44,7 @@ bool copy_undisturbed(const fs::path& database, const fs::path& copy) {
 
 }  // namespace
 
-Snapshot::Snapshot(const fs::path& database) {
+DatabaseCopy::DatabaseCopy(const fs::path& database) {
   using Clock = std::chrono::steady_clock;
   const auto deadline = Clock::now() + std::chrono::minutes(2);
   while (!copy_undisturbed(database, path())) {

@@ -1,4 +1,4 @@
-#include "tool/store/tables.hpp"
+#include "tool/store/schema.hpp"
 
 #include <SQLiteCpp/Database.h>
 #include <SQLiteCpp/Statement.h>
@@ -7,7 +7,7 @@
 #include <bit>
 #include <cstring>
 
-namespace mlpfleet::tool::tables {
+namespace mlpfleet::tool::schema {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "blobs are little-endian floats");
@@ -160,4 +160,4 @@ void read_networks(SQLite::Database& database, int first, int last,
   }
 }
 
-}  // namespace mlpfleet::tool::tables
+}  // namespace mlpfleet::tool::schema
