@@ -1,5 +1,5 @@
-# Everything that ./run needs, for a machine where you are not root:
-#   micromamba create -y -f environment.yml && micromamba activate mlpfleet
+# Everything that ./run needs, on any Linux and without root; see the README. For the CUDA backend,
+# load your site's toolkit too, or add cuda-nvcc and libcublas-dev to the command that creates this.
 name: mlpfleet
 channels: [conda-forge]
 dependencies:

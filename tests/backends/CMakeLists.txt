@@ -21,10 +21,15 @@ target_link_libraries(core_tests PRIVATE emulated_avx512)
 target_compile_definitions(core_tests PRIVATE MLPFLEET_EMULATE_AVX512)
 
 # A machine that has the wide instructions never shows one leaking into the portable path.
-find_program(MLPFLEET_QEMU_X86_64 qemu-x86_64 REQUIRED)
-add_test(NAME Portable.RunsOnACpuWithoutAvx
-         COMMAND ${MLPFLEET_QEMU_X86_64} -cpu Nehalem $<TARGET_FILE:core_tests>
-                 --gtest_filter=Registry.*:*MatchesF*/portable:*EverySetting*/portable)
+find_program(MLPFLEET_QEMU_X86_64 qemu-x86_64)
+if(MLPFLEET_QEMU_X86_64)
+  add_test(NAME Portable.RunsOnACpuWithoutAvx
+           COMMAND ${MLPFLEET_QEMU_X86_64} -cpu Nehalem $<TARGET_FILE:core_tests>
+                   --gtest_filter=Registry.*:*MatchesF*/portable:*EverySetting*/portable)
+else()
+  add_test(NAME Portable.NeedsQemu COMMAND false)
+  set_tests_properties(Portable.NeedsQemu PROPERTIES SKIP_RETURN_CODE 1)
+endif()
 add_test(NAME Portable.SharesNoCodeWithWideInstructionSets
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_symbols.sh $<TARGET_OBJECTS:mlpfleet>
          COMMAND_EXPAND_LISTS)

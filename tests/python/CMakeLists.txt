@@ -6,6 +6,10 @@ add_test(NAME Python.TheExampleRuns
          COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/examples/grid_search.py)
 
 set(environment PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+if(DEFINED ENV{CONDA_PREFIX})
+  # The NumPy that pip brings would load the system's older C++ library first.
+  list(APPEND environment LD_LIBRARY_PATH=$ENV{CONDA_PREFIX}/lib)
+endif()
 if(MLPFLEET_BUILD_TOOL)
   list(APPEND environment MLPFLEET_TOOL=$<TARGET_FILE:mlpfleet_tool>)
 endif()
