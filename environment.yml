@@ -1,4 +1,4 @@
-# Everything that ./run needs, on any Linux and without root; see the README. For the CUDA backend,
+# What ./run needs to build and test, on any Linux and without root; see the README. For the CUDA backend,
 # load your site's toolkit too, or add cuda-nvcc and libcublas-dev to the command that creates this.
 name: mlpfleet
 channels: [conda-forge]

@@ -39,7 +39,7 @@ void check_in_range(const char* name, const ValueRange& range, double value) {
 }
 
 void check(const TrainingSettings& settings) {
-  for_each_setting(settings, [](auto member, const Setting& setting) {
+  for_each_setting(settings, [](auto member, const SettingInfo& setting) {
     check_in_range(setting.name, setting.range, static_cast<double>(member));
   });
 }

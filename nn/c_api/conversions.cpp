@@ -27,7 +27,7 @@ using CField = std::conditional_t<std::is_floating_point_v<Member>, float, int>;
 constexpr std::size_t count_settings() {
   const TrainingSettings settings;
   std::size_t count = 0;
-  for_each_setting(settings, [&](auto /*member*/, const Setting& /*setting*/) { ++count; });
+  for_each_setting(settings, [&](auto /*member*/, const SettingInfo& /*setting*/) { ++count; });
   return count;
 }
 static_assert(sizeof(mlpf_settings) == kFieldBytes * count_settings());
@@ -67,7 +67,7 @@ Network network_from(const mlpf_network* network) {
 TrainingSettings settings_from(const mlpf_settings& settings) {
   TrainingSettings converted;
   const auto* field = reinterpret_cast<const char*>(&settings);
-  for_each_setting(converted, [&]<class Member>(Member& member, const Setting& setting) {
+  for_each_setting(converted, [&]<class Member>(Member& member, const SettingInfo& setting) {
     CField<Member> value{};
     std::memcpy(&value, std::exchange(field, field + kFieldBytes), kFieldBytes);
     if (std::is_enum_v<Member>) check_in_range(setting.name, setting.range, value);
@@ -105,7 +105,7 @@ TrainTask task_from(const mlpf_task& task) {
 mlpf_settings to_c(const TrainingSettings& settings) {
   mlpf_settings converted{};
   auto* field = reinterpret_cast<char*>(&converted);
-  for_each_setting(settings, [&]<class Member>(Member member, const Setting& /*setting*/) {
+  for_each_setting(settings, [&]<class Member>(Member member, const SettingInfo& /*setting*/) {
     const auto value = static_cast<CField<Member>>(member);
     std::memcpy(std::exchange(field, field + kFieldBytes), &value, kFieldBytes);
   });

@@ -130,7 +130,9 @@ class Parameters(BaseEstimator):
                 value = 0 if value is None else _count(parameter, value)
             if isinstance(default, str):
                 options.training.set(name, parameter, str(value))
-            else:
-                check_scalar(value, parameter, _ACCEPTED_TYPES[type(default)])
-                options.training.set(name, parameter, float(value))
+                continue
+            check_scalar(value, parameter, _ACCEPTED_TYPES[type(default)])
+            if name == "batch_size":  # As in scikit-learn, any size above the rows takes them all.
+                value = min(value, _core.MAX_BATCH_SIZE)
+            options.training.set(name, parameter, float(value))
         return options

@@ -74,7 +74,7 @@ using SettingValue = std::variant<bool, int, double, std::string>;
 
 std::map<std::string, SettingValue> values_by_name(const TrainingSettings& settings) {
   std::map<std::string, SettingValue> values;
-  for_each_setting(settings, [&]<class Member>(Member member, const Setting& setting) {
+  for_each_setting(settings, [&]<class Member>(Member member, const SettingInfo& setting) {
     if constexpr (std::is_enum_v<Member>) {
       values[setting.name] = std::string(setting.range.choices[static_cast<int>(member)]);
     } else {
@@ -87,7 +87,7 @@ std::map<std::string, SettingValue> values_by_name(const TrainingSettings& setti
 /// A refusal calls the setting `parameter`.
 void set_by_name(TrainingSettings& settings, const std::string& name, const std::string& parameter,
                  const std::variant<double, std::string>& value) {
-  for_each_setting(settings, [&]<class Member>(Member& member, const Setting& setting) {
+  for_each_setting(settings, [&]<class Member>(Member& member, const SettingInfo& setting) {
     if (name != setting.name) return;
     if (const auto* const choice = std::get_if<std::string>(&value)) {
       const auto found = std::ranges::find(setting.range.choices, *choice);
@@ -104,6 +104,7 @@ void set_by_name(TrainingSettings& settings, const std::string& name, const std:
 }
 
 void bind_options(nb::module_& module) {
+  module.attr("MAX_BATCH_SIZE") = kMaxBatchSize;
   nb::class_<TrainingSettings>(module, "TrainingSettings")
       .def("values", values_by_name)
       .def("set", set_by_name);

@@ -53,7 +53,7 @@ int whole_at(const char* key, const FormulaInN& formula, int n, int lowest, int 
 
 TrainingSettings training_at(const TrainingFormulas& training, int n) {
   TrainingSettings settings = training.fixed;
-  for_each_setting(settings, [&]<class Member>(Member& member, const Setting& setting) {
+  for_each_setting(settings, [&]<class Member>(Member& member, const SettingInfo& setting) {
     const auto formula = training.numbers.find(setting.name);
     if (formula == training.numbers.end()) return;
     member = static_cast<Member>(value_at(key_of(setting), formula->second, n, setting.range));

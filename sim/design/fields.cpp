@@ -222,7 +222,7 @@ Field composition_field(std::vector<CompositionStage>& stages) {
 }
 
 void add_training_fields(TrainingFormulas& training, std::vector<Field>& list) {
-  for_each_setting(training.fixed, [&]<class Member>(Member& member, const Setting& setting) {
+  for_each_setting(training.fixed, [&]<class Member>(Member& member, const SettingInfo& setting) {
     const ValueRange& range = setting.range;
     if constexpr (std::is_enum_v<Member>) {
       list.push_back(choice(key_of(setting), member, {range.choices.begin(), range.choices.end()}));
@@ -238,7 +238,7 @@ void add_training_fields(TrainingFormulas& training, std::vector<Field>& list) {
 
 }  // namespace
 
-std::string key_of(const Setting& setting) {
+std::string key_of(const SettingInfo& setting) {
   const std::string name = setting.name;
   return (name == "parameter_bound" ? "network." : "training.") + name;
 }

@@ -27,7 +27,7 @@ std::vector<Field> fields(Settings& settings);
 std::vector<Field> fields(ScenarioDescription& scenario);
 
 /// As in "training.l1".
-std::string key_of(const Setting& setting);
+std::string key_of(const SettingInfo& setting);
 
 /// Reads a list of names, throwing as `Field::read` does.
 std::vector<std::string> read_names(const Value& value);

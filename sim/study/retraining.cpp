@@ -28,7 +28,7 @@ void add_retries(const Plan& plan, int cell, std::span<const Run> runs, std::vec
   }
 }
 
-StoredRun with_retry(const Run& earlier, StoredRun retry) {
+FinishedRun with_retry(const Run& earlier, FinishedRun retry) {
   std::vector<FinalLosses> networks = earlier.networks;
   networks.insert(networks.end(), retry.run.networks.begin(), retry.run.networks.end());
   if (retry.run.losses().training < earlier.losses().training) {

@@ -16,7 +16,7 @@ namespace mlpfleet::sim {
 void add_retries(const Plan& plan, int cell, std::span<const Run> runs, std::vector<Task>& tasks);
 
 /// The run with the networks of both, and the figures of the better.
-StoredRun with_retry(const Run& earlier, StoredRun retry);
+FinishedRun with_retry(const Run& earlier, FinishedRun retry);
 
 /// Sets `capped` where retraining gave up, in runs that are ordered by key.
 void mark_capped(const Design& design, std::span<Run> runs);

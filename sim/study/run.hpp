@@ -58,7 +58,7 @@ struct KeptNetwork {
   int index = 0;  ///< Among the run's networks, when read back.
 };
 
-struct StoredRun {
+struct FinishedRun {
   Run run;
   std::optional<KeptNetwork> kept;
 };

@@ -22,7 +22,7 @@ void run_study(const Plan& plan, RunSink& sink, Shard shard, const Workforce& wo
     double total_cost = 0;
     for (const Task& task : tasks) total_cost += plan.cost(task);
     TaskList queue(std::move(tasks), [&](const Task& task, Outcome outcome) {
-      StoredRun record{std::move(outcome.run)};
+      FinishedRun record{std::move(outcome.run)};
       if (plan.keeps_network(task)) record.kept = std::move(outcome.kept);
       const Run* const earlier = find_run(finished, record.run.key);
       sink.put(earlier == nullptr ? std::move(record) : with_retry(*earlier, std::move(record)));

@@ -17,7 +17,7 @@ class RunSink {
   /// All that it holds, from earlier studies too, ordered by key.
   [[nodiscard]] virtual std::vector<Run> runs() = 0;
   /// Replaces the run of the same key.
-  virtual void put(StoredRun record) = 0;
+  virtual void put(FinishedRun record) = 0;
   /// Returns once all that was put is safe, or throws.
   virtual void flush() = 0;
 };

@@ -258,3 +258,8 @@ def test_a_forked_process_can_train_after_its_parent():
     loss = train_two()
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(train_two).get(timeout=300) == loss
+
+
+def test_a_batch_size_above_the_rows_takes_them_all():
+    huge, whole = (MLPClassifier(batch_size=size, random_state=0) for size in (10**7, len(X)))
+    np.testing.assert_array_equal(huge.fit(X, y).coefs_[0], whole.fit(X, y).coefs_[0])

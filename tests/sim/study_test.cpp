@@ -19,7 +19,7 @@ struct RunsInMemory final : RunSink {
     for (const auto& entry : by_key) ordered.push_back(entry.second);
     return ordered;
   }
-  void put(StoredRun record) override { by_key[record.run.key] = record.run; }
+  void put(FinishedRun record) override { by_key[record.run.key] = record.run; }
   void flush() override {}
 };
 

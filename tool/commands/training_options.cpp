@@ -8,7 +8,7 @@ namespace mlpfleet::tool {
 namespace {
 
 template <class Member>
-Option option_for(Member& member, const Setting& setting) {
+Option option_for(Member& member, const SettingInfo& setting) {
   std::string name = setting.name;
   std::ranges::replace(name, '_', '-');
   if constexpr (std::is_enum_v<Member>) {
@@ -19,7 +19,7 @@ Option option_for(Member& member, const Setting& setting) {
   } else {
     if constexpr (std::is_same_v<Member, bool>) {
       if (member)
-        return {"--no-" + name, Negated{&member}, std::string("Turn off: ") + setting.help};
+        return {"--no-" + name, Negated{&member}, std::string(setting.help) + ": turns that off"};
     }
     return {"--" + name, &member, setting.help};
   }
@@ -28,9 +28,10 @@ Option option_for(Member& member, const Setting& setting) {
 }  // namespace
 
 std::vector<Option> with_training_options(std::vector<Option> own, TrainingSettings& settings) {
-  for_each_setting(settings, [&](auto& member, const Setting& setting) {
+  for_each_setting(settings, [&](auto& member, const SettingInfo& setting) {
     Option& option = own.emplace_back(option_for(member, setting));
-    if (option.name == "--l1") option.help += "; -1 takes 1 over the number of rows";
+    if (option.name == "--l1")
+      option.help += "; -1 takes 1 over the number of rows, and at most 0.01";
     if (option.name == "--max-epochs") option.name = "--epochs,--max-epochs";
     if (option.name == "--batch-size") {
       option.name = "--batch,--batch-size";

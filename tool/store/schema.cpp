@@ -108,7 +108,7 @@ void write_fact(SQLite::Database& database, const char* name, const std::string&
   Binder(insert).execute(name, value);
 }
 
-void write_records(SQLite::Database& database, std::span<const sim::StoredRun> records) {
+void write_records(SQLite::Database& database, std::span<const sim::FinishedRun> records) {
   SQLite::Statement runs(database,
                          "INSERT OR REPLACE INTO runs VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)");
   SQLite::Statement networks(database, "INSERT OR REPLACE INTO networks VALUES (?,?,?,?,?,?,?)");

@@ -22,7 +22,7 @@ std::string read_fact(SQLite::Database& database, const char* name);
 void write_fact(SQLite::Database& database, const char* name, const std::string& value);
 
 /// Each replaces the row of its key.
-void write_records(SQLite::Database& database, std::span<const sim::StoredRun> records);
+void write_records(SQLite::Database& database, std::span<const sim::FinishedRun> records);
 
 /// Ordered by key.
 std::vector<sim::Run> read_runs(SQLite::Database& database);

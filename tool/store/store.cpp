@@ -23,7 +23,7 @@ std::chrono::duration<double> rest_after_writing(const std::filesystem::path& fi
   return std::chrono::duration<double>(0.05 + (error ? 0 : bytes / kBytesPerSecond));
 }
 
-std::size_t bytes_of(const sim::StoredRun& record) {
+std::size_t bytes_of(const sim::FinishedRun& record) {
   return sizeof record + (record.kept ? record.kept->network.parameters.size() * sizeof(float) : 0);
 }
 
@@ -106,7 +106,7 @@ StudyResults Store::results() {
   return read_study(database_);
 }
 
-void Store::put(sim::StoredRun record) {
+void Store::put(sim::FinishedRun record) {
   std::unique_lock lock(mutex_);
   await_room(lock, kMaxUnwrittenBytes);
   const bool writer_idle = unwritten_bytes_ == 0;
@@ -134,7 +134,7 @@ void Store::write_until_closed() {
   while (!failure_) {
     arrived_.wait(lock, [&] { return closing_ || !waiting_.empty(); });
     if (waiting_.empty()) return;
-    const std::vector<sim::StoredRun> batch = std::exchange(waiting_, {});
+    const std::vector<sim::FinishedRun> batch = std::exchange(waiting_, {});
     lock.unlock();
     std::exception_ptr failure;
     try {
@@ -145,7 +145,7 @@ void Store::write_until_closed() {
     }
     lock.lock();
     failure_ = failure;
-    for (const sim::StoredRun& record : batch) unwritten_bytes_ -= bytes_of(record);
+    for (const sim::FinishedRun& record : batch) unwritten_bytes_ -= bytes_of(record);
     is_awaited_ = false;
     written_.notify_all();
     arrived_.wait_for(lock, rest_after_writing(database_.path()),

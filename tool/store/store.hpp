@@ -43,7 +43,7 @@ class Store final : public sim::RunSink {
 
   [[nodiscard]] std::vector<sim::Run> runs() override;
   /// Thread-safe. Throws if an earlier write failed.
-  void put(sim::StoredRun record) override;
+  void put(sim::FinishedRun record) override;
   void flush() override;
 
  private:
@@ -56,7 +56,7 @@ class Store final : public sim::RunSink {
   std::mutex mutex_;
   std::condition_variable arrived_;
   std::condition_variable written_;
-  std::vector<sim::StoredRun> waiting_;
+  std::vector<sim::FinishedRun> waiting_;
   std::size_t unwritten_bytes_ = 0;  ///< Of those waiting and those being written.
   std::exception_ptr failure_;
   bool is_awaited_ = false;  ///< Cuts the writer's rest short.

@@ -22,7 +22,7 @@ MLPFLEET_API const char* name_of(Loss loss);
 /// The loss that a task has unless the caller chooses another.
 MLPFLEET_API Loss usual_loss(TaskKind task);
 
-/// Dense layers with a ReLU after each but the last.
+/// Fully connected layers with a ReLU after each but the last.
 ///
 /// Parameters cross every interface as one array: layer by layer, the weights as [out][in] and then
 /// the biases.

@@ -29,7 +29,7 @@ struct DenseForward {
   bool relu = true;
 };
 
-/// The gradients of a dense layer, given the gradient at its outputs before any ReLU.
+/// The gradients of a fully connected layer, given the gradient at its outputs before any ReLU.
 struct DenseBackward {
   ConstMatrix weights;             ///< [out][in]
   ConstMatrix inputs;              ///< [in][samples]

@@ -74,26 +74,28 @@ struct ValueRange {
 
 namespace allowed {
 inline constexpr ValueRange kFlag = ValueRange::whole(0, 1);
-inline constexpr ValueRange kPositive = {FLT_MIN, FLT_MAX, "a positive number"};
-inline constexpr ValueRange kPositiveOrInf = {FLT_MIN, kUnbounded, "a positive number or inf"};
+inline constexpr ValueRange kPositive = {FLT_TRUE_MIN, FLT_MAX, "a positive number"};
+inline constexpr ValueRange kPositiveOrInf = {FLT_TRUE_MIN, kUnbounded, "a positive number or inf"};
+/// The kernels flush smaller numbers to 0.
+inline constexpr ValueRange kDivisor = {FLT_MIN, FLT_MAX, "a positive number, 1.2e-38 or more"};
 inline constexpr ValueRange kNotNegative = {0, FLT_MAX, "a number, 0 or more"};
-inline constexpr ValueRange kDecay = {0, 1 - 0x1p-24, "a number from 0 to below 1"};
+inline constexpr ValueRange kDecay = {0, 1 - 0x1p-24, "a number from 0 to 0.99999994"};
 }  // namespace allowed
 
-struct Setting {
+struct SettingInfo {
   const char* name;
   ValueRange range;
   const char* help;
 };
 
-/// Calls `visit(member, Setting)` for each member in order. The member gives the setting's type,
-/// and in a `TrainingSettings{}` its default.
+/// Calls `visit(member, SettingInfo)` for each member in order. The member gives the setting's
+/// type, and in a `TrainingSettings{}` its default.
 template <class ConstOrMutableSettings, class Visit>
 constexpr void for_each_setting(ConstOrMutableSettings& settings, Visit&& visit) {
   using namespace allowed;
   auto& s = settings;
   const auto row = [&](auto& member, const char* name, ValueRange range, const char* help) {
-    visit(member, Setting{name, range, help});
+    visit(member, SettingInfo{name, range, help});
   };
   // clang-format off
   row(s.learning_rate, "learning_rate", kPositive,
@@ -112,12 +114,12 @@ constexpr void for_each_setting(ConstOrMutableSettings& settings, Visit&& visit)
       "The decay of Adam's first moment");
   row(s.beta2, "beta2", kDecay,
       "The decay of Adam's second moment");
-  row(s.epsilon, "epsilon", kPositive,
+  row(s.epsilon, "epsilon", kDivisor,
       "Adam adds this to the uncorrected root of the second moment, as in Keras");
   row(s.batch_size, "batch_size", ValueRange::whole(1, kMaxBatchSize),
       "The samples in a step");
   row(s.reshuffle, "reshuffle", kFlag,
-      "Draw a new batch order for each epoch, in place of the data's own");
+      "A new batch order for each epoch, in place of the data's own");
   row(s.max_epochs, "max_epochs", ValueRange::whole(1, kMaxEpochs),
       "The most epochs to run");
   row(s.patience, "patience", ValueRange::whole(0, kMaxEpochs),

@@ -100,7 +100,7 @@ MLPFLEET_API mlpf_status mlpf_count_parameters(const int* widths, int width_coun
 /* Fills the network's parameters. A seed gives the same bits on every machine. */
 MLPFLEET_API mlpf_status mlpf_initialise(const mlpf_network* network, uint64_t seed);
 
-/* The members of TrainingSettings in settings.hpp, in their order, each as a float or an int. */
+/* The rows of the table in settings.hpp, in their order, each as a float or an int. */
 typedef struct mlpf_settings {
   float learning_rate, l1;
   int l1_on_biases;
