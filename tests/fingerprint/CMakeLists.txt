@@ -1,4 +1,4 @@
-# A project of its own that takes mlpfleet in as a folder, for builds with other flags or compilers.
+# A project of its own that takes mlpfleet in as a folder, for builds under other flags.
 cmake_minimum_required(VERSION 3.25)
 project(fingerprint CXX)
 set(root ${CMAKE_CURRENT_SOURCE_DIR}/../..)

@@ -30,6 +30,8 @@ print(hashlib.sha256(model.predict_proba(x)).hexdigest())'
 }
 expected=$(bits_of "$reference" "$reference/venv/bin/python")
 
+"$root/tests/packaging/parent.sh" "$reference/tests/backends/fingerprint"
+
 (($#)) || set -- g++ clang++
 for compiler; do
   build=$work/$compiler
