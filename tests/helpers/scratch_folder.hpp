@@ -11,9 +11,10 @@ class ScratchFolder {
   support::TemporaryFolder folder_;
 
  public:
+  ScratchFolder() : path(folder_.path()) {}
   std::string operator/(const std::string& name) const { return path / name; }
 
-  const std::filesystem::path path = folder_.path();
+  const std::filesystem::path path;
 };
 
 }  // namespace mlpfleet::testing
