@@ -15,7 +15,7 @@
 #include "mlpfleet/fit.hpp"
 #include "tests/helpers/problems.hpp"
 
-namespace mlpfleet {
+namespace mlpfleet::bench {
 namespace {
 
 /// The thesis's six shapes, a wide one, and every other setting.
@@ -110,10 +110,10 @@ int run(const std::vector<std::string>& words) {
 }
 
 }  // namespace
-}  // namespace mlpfleet
+}  // namespace mlpfleet::bench
 
 int main(int count, char** words) try {
-  return mlpfleet::run({words + 1, words + count});
+  return mlpfleet::bench::run({words + 1, words + count});
 } catch (const std::exception& error) {
   std::fprintf(stderr, "gpu_probe: %s\n", error.what());
   return 1;

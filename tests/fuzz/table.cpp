@@ -21,7 +21,7 @@ void unless_refused(auto&& read) {
   }
 }
 
-void check_targets(const nn::Table& table, sim::Columns columns) {
+void check_targets(const nn::Table& table, nn::Columns columns) {
   for (const std::optional<TaskKind> task :
        {std::optional<TaskKind>(), {TaskKind::classification}}) {
     unless_refused([&] {
