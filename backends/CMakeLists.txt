@@ -1,6 +1,6 @@
 target_include_directories(mlpfleet PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_sources(mlpfleet PRIVATE
-  checks.cpp jobs.cpp registry.cpp settings.cpp shape.cpp
+  checks.cpp jobs.cpp registry.cpp settings.cpp shape.cpp trainer.cpp
   cpu/cpu_backend.cpp cpu/cpu_network.cpp cpu/processor.cpp
   host/host_backend.cpp host/thread_team.cpp)
 

@@ -28,13 +28,6 @@ std::size_t first_not_finite(std::span<const float> values) {
   return start + (std::find_if(rest.begin(), rest.end(), is_bad) - rest.begin());
 }
 
-void check_finite(std::span<const float> values, int columns, const char* name, const char* what) {
-  const std::size_t bad = first_not_finite(values);
-  if (bad == values.size()) return;
-  throw InvalidInput(std::string(name) + " sample " + to_string(bad / columns) + ": " + what + " " +
-                     to_string(bad % columns) + " is not finite");
-}
-
 void check_probabilities(std::span<const float> targets, int classes, const char* name) {
   constexpr double kTolerance = 1e-3;
   for (std::size_t start = 0; start < targets.size(); start += classes) {
@@ -68,24 +61,15 @@ void check_layer(const ConstMatrix& weights, const ConstMatrix& inputs) {
   require_between("the number of samples", inputs.columns, 1, kMaxSamples);
 }
 
-void check_data(const Shape& shape, const DataView& data, const char* name) {
-  const auto refuse = [&](const char* cause) {
-    throw InvalidInput("the " + std::string(name) + " data " + cause);
-  };
-  if (data.size == 0) refuse("is empty");
-  require_between("the number of samples", data.size, 1, kMaxSamples);
-  if (data.inputs == nullptr) refuse("has null inputs");
-  if ((data.labels == nullptr) == (data.targets == nullptr)) {
-    refuse("needs either labels or targets");
+void check_weights(std::span<const float> weights, const char* name) {
+  const auto bad = std::ranges::find_if_not(
+      weights, [](float weight) { return weight >= 0 && std::isfinite(weight); });
+  if (bad != weights.end()) {
+    throw InvalidInput(std::string(name) + " sample " + to_string(bad - weights.begin()) +
+                       ": its weight is negative or not finite");
   }
-  check_finite({data.inputs, data.size * shape.inputs()}, shape.inputs(), name, "input");
-  if (data.labels != nullptr) {
-    if (!shape.is_classifier()) refuse("has labels, but a regression needs targets");
-    check_labels({data.labels, data.size}, shape.outputs(), name);
-  } else {
-    const std::span targets(data.targets, data.size * shape.outputs());
-    check_finite(targets, shape.outputs(), name, "target");
-    if (shape.is_classifier()) check_probabilities(targets, shape.outputs(), name);
+  if (std::ranges::max(weights) < FLT_MIN) {
+    throw InvalidInput("the " + std::string(name) + " data has no weight above 0");
   }
 }
 
@@ -121,17 +105,42 @@ void check_trainer(const Shape& shape, std::span<const float> parameters,
   check_start(shape, parameters, settings);
   check_batch_size(shape, settings.batch_size);
   require(settings.schedule == Schedule::constant,
-          "a trainer takes a constant learning rate, as it cannot know how many steps will come");
+          "a trainer takes a constant learning rate, as it cannot know how many steps will come; "
+          "change the rate between steps instead");
 }
 
-void check_step(const Shape& shape, const TrainingSettings& settings, const DataView& batch) {
-  require_between("the number of samples in a batch", batch.size, 1, settings.batch_size);
-  check_data(shape, batch, "batch");
+void check_finite(std::span<const float> values, int columns, const char* name, const char* what) {
+  const std::size_t bad = first_not_finite(values);
+  if (bad == values.size()) return;
+  throw InvalidInput(std::string(name) + " sample " + to_string(bad / columns) + ": " + what + " " +
+                     to_string(bad % columns) + " is not finite");
 }
 
-std::size_t check_prediction(const Shape& shape, std::span<const float> inputs,
-                             std::span<float> outputs, Output kind) {
-  require(!inputs.empty(), "there are no samples to predict");
+void check_data(const Shape& shape, const DataView& data, const char* name) {
+  const auto refuse = [&](const char* cause) {
+    throw InvalidInput("the " + std::string(name) + " data " + cause);
+  };
+  if (data.size == 0) refuse("is empty");
+  require_between("the number of samples", data.size, 1, kMaxSamples);
+  if (data.inputs == nullptr) refuse("has null inputs");
+  if ((data.labels == nullptr) == (data.targets == nullptr)) {
+    refuse("needs either labels or targets");
+  }
+  check_finite({data.inputs, data.size * shape.inputs()}, shape.inputs(), name, "input");
+  if (data.labels != nullptr) {
+    if (!shape.is_classifier()) refuse("has labels, but a regression needs targets");
+    check_labels({data.labels, data.size}, shape.outputs(), name);
+  } else {
+    const std::span targets(data.targets, data.size * shape.targets());
+    check_finite(targets, shape.targets(), name, "target");
+    if (shape.is_classifier()) check_probabilities(targets, shape.outputs(), name);
+  }
+  if (data.weights != nullptr) check_weights({data.weights, data.size}, name);
+}
+
+std::size_t count_samples(const Shape& shape, std::span<const float> inputs,
+                          std::span<const float> outputs) {
+  require(!inputs.empty(), "there are no samples");
   require(inputs.data() != nullptr && outputs.data() != nullptr, "the inputs or outputs are null");
   const std::size_t samples = inputs.size() / shape.inputs();
   if (samples * shape.inputs() != inputs.size() || samples * shape.outputs() != outputs.size()) {
@@ -139,9 +148,6 @@ std::size_t check_prediction(const Shape& shape, std::span<const float> inputs,
                        to_string(shape.outputs()) + " outputs, which does not fit arrays of " +
                        to_string(inputs.size()) + " and " + to_string(outputs.size()) + " values");
   }
-  require(kind == Output::values || shape.is_classifier(),
-          "only a classifier has log-probabilities");
-  check_finite(inputs, shape.inputs(), "prediction", "input");
   return samples;
 }
 
@@ -157,8 +163,12 @@ void check_operation(const DenseBackward& operation) {
   const int inputs = operation.inputs.rows;
   const int samples = operation.inputs.columns;
   check_matrix(operation.output_gradient, "output_gradient", outputs, samples);
-  check_matrix(operation.weight_gradient, "weight_gradient", outputs, inputs);
-  require(operation.bias_gradient != nullptr, "bias_gradient is null");
+  require(operation.weight_gradient.data != nullptr || operation.bias_gradient != nullptr ||
+              operation.input_gradient.data != nullptr,
+          "the places of all three gradients are null");
+  if (operation.weight_gradient.data != nullptr) {
+    check_matrix(operation.weight_gradient, "weight_gradient", outputs, inputs);
+  }
   if (operation.input_gradient.data != nullptr) {
     check_matrix(operation.input_gradient, "input_gradient", inputs, samples);
   }
@@ -184,8 +194,11 @@ void check_operation(const AdamUpdate& operation) {
           "the weights, the gradient or a moment is null");
   const AdamStep& step = operation.step;
   require(std::isnormal(step.step_size), "step_size must be set, to a finite number other than 0");
-  check(TrainingSettings{
-      .l1 = step.l1, .beta1 = step.beta1, .beta2 = step.beta2, .epsilon = step.epsilon});
+  check(TrainingSettings{.l1 = step.l1,
+                         .beta1 = step.beta1,
+                         .beta2 = step.beta2,
+                         .epsilon = step.epsilon,
+                         .l2 = step.l2});
 }
 
 }  // namespace mlpfleet::backends

@@ -14,10 +14,12 @@ bool all_finite(std::span<const float> values);
 void check_network(const Shape& shape, std::span<const float> parameters);
 void check_trainer(const Shape& shape, std::span<const float> parameters,
                    const TrainingSettings& settings);
-void check_step(const Shape& shape, const TrainingSettings& settings, const DataView& batch);
-/// Returns the number of samples.
-std::size_t check_prediction(const Shape& shape, std::span<const float> inputs,
-                             std::span<float> outputs, Output kind);
+/// In a message, `name` is the data's and `what` a column's: "batch sample 3: input 0 is ...".
+void check_finite(std::span<const float> values, int columns, const char* name, const char* what);
+void check_data(const Shape& shape, const DataView& data, const char* name);
+/// Checks the sizes alone.
+std::size_t count_samples(const Shape& shape, std::span<const float> inputs,
+                          std::span<const float> outputs);
 
 // These read no buffer, so they serve device memory too.
 void check_operation(const DenseForward& operation);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <string>
@@ -36,6 +37,13 @@ void check_in_range(const char* name, const ValueRange& range, double value) {
   if (range.holds(value)) return;
   throw InvalidInput(std::string(name) + " must be " + describe_range(range) + ", not " +
                      shortest_text(value));
+}
+
+int choose(const char* name, std::span<const char* const> names, std::string_view given) {
+  const auto found = std::ranges::find(names, given);
+  if (found != names.end()) return static_cast<int>(found - names.begin());
+  throw InvalidInput(std::string(name) + " must be " + describe_range(ValueRange::one_of(names)) +
+                     ", not \"" + std::string(given) + '"');
 }
 
 void check(const TrainingSettings& settings) {

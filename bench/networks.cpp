@@ -43,10 +43,50 @@ void time_network(benchmark::State& state, const Contender& contender, const Wor
   }
 }
 
+/// The ways to one update.
+enum class Calls : std::uint8_t { step, three_calls, with_input_gradient };
+constexpr const char* kCallNames[] = {"step", "three_calls", "with_input_gradient"};
+
+/// The three calls include the caller's own work on the squared error, which `step` has built in.
+void time_calls(benchmark::State& state, const Workload& workload, Calls calls) {
+  Job job = synthetic_job(workload, workload.batch, 0);
+  job.shape.loss = Loss::squared;
+  job.settings.learning_rate = 1e-9F;
+  const std::span inputs(job.training.inputs, job.training.size * job.shape.inputs());
+  const std::vector<float> targets(job.training.size * job.shape.outputs(), 0.5F);
+  std::vector<float> outputs(targets.size());
+  std::vector<float> input_gradient(calls == Calls::with_input_gradient ? inputs.size() : 0);
+  const float scale = 2 / static_cast<float>(outputs.size());
+  const auto backend = make_backend("cpu", {.threads = 1});
+  const auto trainer = backend->trainer(job.shape, job.parameters, job.settings);
+  while (state.KeepRunning()) {
+    if (calls == Calls::step) {
+      trainer->step({job.training.size, inputs.data(), nullptr, targets.data()});
+      continue;
+    }
+    trainer->forward(inputs, outputs);
+    for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i] = (outputs[i] - targets[i]) * scale;
+    trainer->backward(outputs, input_gradient);
+    trainer->apply();
+  }
+}
+
+std::string case_name(const std::string& group, const Workload& workload) {
+  return group + "/" + describe_layers(workload.layers) + "@" + std::to_string(workload.batch) +
+         "/";
+}
+
+void add_own_loss(const Workload& workload) {
+  for (const Calls calls : {Calls::step, Calls::three_calls, Calls::with_input_gradient}) {
+    const std::string name = case_name("own_loss", workload) + kCallNames[static_cast<int>(calls)];
+    benchmark::RegisterBenchmark(name.c_str(), time_calls, workload, calls)
+        ->Unit(benchmark::kMicrosecond);
+  }
+}
+
 void add(const std::string& group, const Workload& workload, TimedWork work,
          bool all_live = false) {
-  const std::string name =
-      group + "/" + describe_layers(workload.layers) + "@" + std::to_string(workload.batch) + "/";
+  const std::string name = case_name(group, workload);
   const int widest = *std::max_element(workload.layers.begin(), workload.layers.end());
   for (const Contender& contender : contenders()) {
     if (widest > contender.widest) continue;
@@ -86,11 +126,14 @@ void add_network_benchmarks() {
   for (const Workload& workload : thesis_workloads()) {
     add("thesis", workload, TimedWork::step);
     add("all_live", workload, TimedWork::step, true);
+    add_own_loss(workload);
   }
   for (std::uint64_t key = 0; key < 30; ++key) {
     add("random", random_workload(key, 16), TimedWork::step);
     add("prediction", random_workload(key, 1), TimedWork::prediction);
+    add_own_loss(random_workload(key, 16));
   }
+  add_own_loss(rectangle(3, 64, 2, 1, 64));
   for (const int width : {8, 64, 256, 1024})
     add("single", rectangle(20, width, 3, 10, 1), TimedWork::prediction);
   for (int width = 1; width <= 130; ++width)

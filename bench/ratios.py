@@ -2,7 +2,8 @@
 """Runs groups of the benchmarks on one thread, and prints each contender's speed over OpenBLAS's.
 
 The groups are thesis, all_live, random, prediction, single, widths, batches, dense_forward,
-dense_backward, softmax_cross_entropy and adam.
+dense_backward, softmax_cross_entropy and adam. The group own_loss compares forward, backward and
+apply with one step.
 """
 
 import argparse
@@ -34,13 +35,14 @@ def run(pattern: str, seconds: float, repeats: int) -> Any:
 
 def show(group: str, cases: dict[str, dict[str, Any]], context: dict[str, str]) -> None:
     ratios = defaultdict(list)
-    print(f"\n{group}: microseconds, speed over {BASELINE}'s, share of the FMA peak")
+    baseline = "step" if group == "own_loss" else BASELINE
+    print(f"\n{group}: microseconds, speed over {baseline}'s, share of the FMA peak")
     for case, runs in cases.items():
         cells = []
         for name, best in runs.items():
             cell = f"{name} {best['real_time']:.2f}"
-            if BASELINE in runs and name != BASELINE:
-                ratios[name].append(runs[BASELINE]["real_time"] / best["real_time"])
+            if baseline in runs and name != baseline:
+                ratios[name].append(runs[baseline]["real_time"] / best["real_time"])
                 cell += f" {ratios[name][-1]:.2f}x"
             if "flops" in best:
                 cell += f" {best['flops'] / 1e9 / float(context['peak ' + name]):.0%}"

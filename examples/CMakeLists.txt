@@ -8,7 +8,7 @@ if(MLPFLEET_GIT)
   FetchContent_Declare(mlpfleet GIT_REPOSITORY ${MLPFLEET_GIT} GIT_TAG main)
   FetchContent_MakeAvailable(mlpfleet)
 else()
-  find_package(mlpfleet 0.1 REQUIRED)
+  find_package(mlpfleet 0.2 REQUIRED)
 endif()
 
 add_executable(example_c circle.c)
@@ -17,3 +17,6 @@ target_link_libraries(example_c PRIVATE mlpfleet::mlpfleet)
 
 add_executable(example_cpp ensemble.cpp)
 target_link_libraries(example_cpp PRIVATE mlpfleet::mlpfleet)
+
+add_executable(example_actor_critic actor_critic.cpp)
+target_link_libraries(example_actor_critic PRIVATE mlpfleet::mlpfleet)

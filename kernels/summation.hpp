@@ -9,7 +9,8 @@
 //                        a block, `sums_in_sequence` chooses between one running sum and
 //                        `kPartialSums` interleaved ones; losses always take the latter
 //   losses of batches    `CompensatedSum`, over an epoch's batches or a data set's blocks
-//   the penalty          per unit, |w| in the order of its inputs and then `add_bias_magnitude`;
+//   gradients of batches one running sum, in the order of the calls
+//   the penalty          per unit, its weights in the order of its inputs and then its bias;
 //                        then one running sum over all units, layer by layer
 //
 // Zero times infinity is no zero. So an activation, gradient or parameter that overflows in a step
@@ -17,7 +18,6 @@
 // terms were left out.
 
 #include "kernels/inline.hpp"
-#include "kernels/lanes/lanes.hpp"
 
 namespace mlpfleet::kernels {
 
@@ -55,11 +55,5 @@ struct CompensatedSum {
     total = sum;
   }
 };
-
-/// An unpenalised bias is still multiplied in, by 0, so that the sum shows one that is not finite.
-template <Lanes V>
-MLPFLEET_INLINE V add_bias_magnitude(V sum, V bias, bool penalised) {
-  return fma(abs(bias), V(penalised ? 1.0F : 0.0F), sum);
-}
 
 }  // namespace mlpfleet::kernels

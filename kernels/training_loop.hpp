@@ -28,7 +28,12 @@ struct TrainingPlan {
   }
 };
 
-MLPFLEET_INLINE Penalty penalty_of(const TrainingSettings& settings) { return {settings.l1}; }
+MLPFLEET_INLINE Penalty penalty_of(const TrainingSettings& settings) {
+  return {settings.l1, settings.l2};
+}
+MLPFLEET_INLINE PenaltySum penalty_sum_of(const TrainingSettings& settings) {
+  return {penalty_of(settings), settings.l1_on_biases};
+}
 
 /// Makes each step's `Update`.
 struct StepClock {
@@ -49,6 +54,20 @@ struct StepClock {
             settings.optimizer,
             settings.l1_on_biases,
             settings.parameter_bound};
+  }
+
+  /// The clock after `steps` ticks. The corrections soon reach a fixed point, which ends the count.
+  MLPFLEET_INLINE static StepClock after(std::int64_t steps, const TrainingSettings& settings) {
+    StepClock clock;
+    while (clock.steps < steps) {
+      const StepClock before = clock;
+      clock.tick(settings, 0);
+      if (clock.first_correction == before.first_correction &&
+          clock.second_correction == before.second_correction) {
+        clock.steps = steps;
+      }
+    }
+    return clock;
   }
 };
 
@@ -93,12 +112,12 @@ MLPFLEET_INLINE Step next_step(const TrainingPlan& plan, Progress& progress) {
 }
 
 /// From the sum of the samples' losses as each was trained on, the mean validation loss if there is
-/// one, and the sum of |w| that the penalty covers.
+/// one, and the total of the `PenaltySum`.
 MLPFLEET_INLINE EpochLoss epoch_loss(const TrainingPlan& plan, float training_sum, float validation,
-                                     float magnitude) {
+                                     float penalty_sum) {
   const float training = training_sum / static_cast<float>(plan.samples);
   return {training, plan.has_validation ? validation : training,
-          penalty_of(plan.settings).value(magnitude)};
+          penalty_sum_of(plan.settings).value(penalty_sum)};
 }
 
 /// Applies the stopping rules. Returns whether the current weights become the kept ones.
@@ -152,8 +171,8 @@ concept Engine = requires(E engine, Step step, DataPart split, int epoch, EpochL
   /// The sum of the losses of all samples trained on since the last call.
   { engine.take_training_loss_sum() } -> std::same_as<float>;
   { engine.mean_loss(split) } -> std::same_as<float>;
-  /// The sum of |w| that the penalty covers. The first call after an epoch's last step.
-  { engine.penalised_magnitude() } -> std::same_as<float>;
+  /// The total of the settings' `PenaltySum`. The first call after an epoch's last step.
+  { engine.penalty_sum() } -> std::same_as<float>;
   engine.record(epoch, loss);  // Counted from 0.
   engine.save();
   engine.restore();
@@ -168,10 +187,10 @@ MLPFLEET_INLINE bool train(E& engine, const TrainingPlan& plan, Progress& progre
       if (engine.should_pause()) return false;
       engine.step(next_step(plan, progress));
     }
-    const float magnitude = engine.penalised_magnitude();
+    const float penalty_sum = engine.penalty_sum();
     const float training_sum = engine.take_training_loss_sum();
     const float validation = plan.has_validation ? engine.mean_loss(DataPart::validation) : 0;
-    const EpochLoss loss = epoch_loss(plan, training_sum, validation, magnitude);
+    const EpochLoss loss = epoch_loss(plan, training_sum, validation, penalty_sum);
     engine.record(progress.epochs, loss);
     if (end_epoch(plan.settings, loss, progress)) engine.save();
   }

@@ -23,7 +23,7 @@ struct StepCoefficients {
 };
 
 MLPFLEET_INLINE StepCoefficients coefficients_of(const AdamStep& step) {
-  return {step.step_size, step.beta1, step.beta2, step.epsilon, {step.l1}};
+  return {step.step_size, step.beta1, step.beta2, step.epsilon, {step.l1, step.l2}};
 }
 
 /// One step's rule. Within a training only `step.step_size` varies.
@@ -35,8 +35,11 @@ struct Update {
 
   [[nodiscard]] MLPFLEET_INLINE Update for_biases() const {
     Update rule = *this;
-    if (!l1_on_biases) rule.step.penalty = {};
+    rule.step.penalty = {l1_on_biases ? step.penalty.l1 : 0};
     return rule;
+  }
+  [[nodiscard]] MLPFLEET_INLINE PenaltySum penalty_sum() const {
+    return {step.penalty, l1_on_biases};
   }
   [[nodiscard]] MLPFLEET_INLINE bool is_plain_adam() const {
     return optimizer == Optimizer::adam && bound == kUnbounded;

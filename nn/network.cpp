@@ -4,6 +4,7 @@
 #include <span>
 
 #include "kernels/random.hpp"
+#include "mlpfleet/error.hpp"
 
 namespace mlpfleet {
 namespace {
@@ -48,9 +49,46 @@ void fill_uniform(std::span<float> weights, double bound, std::uint64_t key) {
   }
 }
 
+struct LayerSlots {
+  int fan_in;
+  int fan_out;
+  std::span<float> parameters;  ///< The weights, and then the biases.
+  bool is_first;
+  bool is_last;
+
+  [[nodiscard]] std::span<float> weights() const {
+    return parameters.first(parameters.size() - fan_out);
+  }
+};
+
+/// Hidden layers keep the size of their signal, so depth does not starve the gradient, and their
+/// biases spread the ReLUs' kinks over the data. Output weights of exactly 0 would pass no gradient
+/// back, while the L1 penalty erased the layers below.
+void fill_quietly(const LayerSlots& layer, std::uint64_t key) {
+  const double bound = std::sqrt(6.0 / layer.fan_in);
+  if (layer.is_last) return fill_uniform(layer.weights(), bound / 8, key);
+  fill_uniform(layer.parameters, bound, key);
+  if (!layer.is_first) return;
+  for (float& weight : layer.weights()) weight /= 2;
+}
+
+void fill_layer(const LayerSlots& layer, Initialisation initialisation, std::uint64_t key) {
+  switch (initialisation) {
+    case Initialisation::he:
+      if (!layer.is_last)
+        return fill_truncated_normal(layer.weights(), std::sqrt(2.0 / layer.fan_in), key);
+      return fill_uniform(layer.weights(), std::sqrt(6.0 / (layer.fan_in + layer.fan_out)), key);
+    case Initialisation::pytorch:
+      return fill_uniform(layer.parameters, std::sqrt(1.0 / layer.fan_in), key);
+    case Initialisation::quiet:
+      return fill_quietly(layer, key);
+  }
+  throw InvalidInput("unknown initialisation");
+}
+
 }  // namespace
 
-Network initialise(const Shape& shape, std::uint64_t seed) {
+Network initialise(const Shape& shape, std::uint64_t seed, Initialisation initialisation) {
   check(shape);
   Network network{shape, std::vector<float>(shape.parameter_count())};
   const std::uint64_t layer_keys = kernels::random_bits(seed, kWeightStreams);
@@ -58,14 +96,10 @@ Network initialise(const Shape& shape, std::uint64_t seed) {
   for (int layer = 0; layer < shape.layers(); ++layer) {
     const int fan_in = shape.widths[layer];
     const int fan_out = shape.widths[layer + 1];
-    const std::span weights(next, static_cast<std::size_t>(fan_in) * fan_out);
-    const std::uint64_t key = kernels::random_bits(layer_keys, layer);
-    if (layer + 1 < shape.layers()) {
-      fill_truncated_normal(weights, std::sqrt(2.0 / fan_in), key);
-    } else {
-      fill_uniform(weights, std::sqrt(6.0 / (fan_in + fan_out)), key);
-    }
-    next += weights.size() + fan_out;
+    const std::span parameters(next, (fan_in + std::size_t{1}) * fan_out);
+    fill_layer({fan_in, fan_out, parameters, layer == 0, layer + 1 == shape.layers()},
+               initialisation, kernels::random_bits(layer_keys, layer));
+    next += parameters.size();
   }
   return network;
 }

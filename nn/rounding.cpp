@@ -20,7 +20,7 @@ constexpr double kLargestResidue = 1e-9;
 std::vector<double> column_of(Values values, std::size_t columns, std::size_t index) {
   std::vector<double> column;
   for (std::size_t at = index; at < value_count(values); at += columns) {
-    column.push_back(std::visit([&](auto span) -> double { return span[at]; }, values));
+    column.push_back(value_at(values, at));
   }
   return column;
 }

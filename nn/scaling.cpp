@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <string>
 
 #include "mlpfleet/error.hpp"
@@ -19,6 +20,10 @@ struct Extent {
 
 std::size_t value_count(Values values) {
   return std::visit([](auto span) { return span.size(); }, values);
+}
+
+double value_at(Values values, std::size_t index) {
+  return std::visit([&](auto span) -> double { return span[index]; }, values);
 }
 
 std::size_t row_count(const char* what, Values values, int columns) {
@@ -47,19 +52,21 @@ void check_values(const char* what, Values values, int columns) {
   std::visit(check_span, values);
 }
 
-Scaling measure_columns(Values values, int columns) {
+Scaling measure_columns(Values values, int columns, std::span<const double> weights) {
   Scaling measured{std::vector<double>(columns), std::vector<double>(columns)};
   const auto measure = [&](auto span) {
     const auto for_each_value = [&](auto&& add) {
-      for (std::size_t row = 0; row < span.size(); row += columns) {
-        for (int column = 0; column < columns; ++column) add(column, span[row + column]);
+      for (std::size_t row = 0, at = 0; at < span.size(); ++row) {
+        const double weight = weights.empty() ? 1 : weights[row];
+        for (int column = 0; column < columns; ++column) add(column, span[at++], weight);
       }
     };
-    const auto rows = static_cast<double>(span.size()) / columns;
+    const double rows = weights.empty() ? static_cast<double>(span.size()) / columns
+                                        : std::accumulate(weights.begin(), weights.end(), 0.0);
     std::vector<Extent> extents(columns);
     // Summing differences from the first row gives a constant column its exact mean.
-    for_each_value([&](int column, double value) {
-      measured.mean[column] += value - span[column];
+    for_each_value([&](int column, double value, double weight) {
+      measured.mean[column] += weight * (value - span[column]);
       extents[column] = {std::min(extents[column].lowest, value),
                          std::max(extents[column].highest, value)};
     });
@@ -69,15 +76,65 @@ Scaling measure_columns(Values values, int columns) {
       measured.mean[column] = span[column] + measured.mean[column] / rows;
       lift[column] = extents[column].highest - extents[column].lowest < 1e-100 ? 0x1p700 : 1;
     }
-    for_each_value([&](int column, double value) {
+    for_each_value([&](int column, double value, double weight) {
       const double deviation = (value - measured.mean[column]) * lift[column];
-      measured.scale[column] += deviation * deviation;
+      measured.scale[column] += weight * deviation * deviation;
     });
     for (int column = 0; column < columns; ++column) {
       measured.scale[column] = std::sqrt(measured.scale[column] / rows) / lift[column];
     }
   };
   std::visit(measure, values);
+  return measured;
+}
+
+void leave_indicators_unscaled(Values values, Scaling& measured) {
+  const std::size_t columns = measured.scale.size();
+  std::vector<std::size_t> indicators;
+  for (std::size_t column = 0; column < columns; ++column) {
+    if (measured.scale[column] > 0) indicators.push_back(column);
+  }
+  const auto rule_out = [&](auto span) {
+    for (std::size_t row = 0; row < span.size() && !indicators.empty(); row += columns) {
+      std::erase_if(indicators, [&](std::size_t column) {
+        return span[row + column] != 0 && span[row + column] != 1;
+      });
+    }
+  };
+  std::visit(rule_out, values);
+  for (const std::size_t column : indicators) {
+    measured.mean[column] = 0;
+    measured.scale[column] = 1;
+  }
+}
+
+SortedColumn::SortedColumn(Values values, int columns, int column, std::span<const double> weights)
+    : rows_(value_count(values) / columns) {
+  for (std::size_t row = 0; row < rows_.size(); ++row) {
+    rows_[row] = {value_at(values, row * columns + column), weights.empty() ? 1 : weights[row]};
+  }
+  std::sort(rows_.begin(), rows_.end());
+  for (std::size_t row = 1; row < rows_.size(); ++row) rows_[row].second += rows_[row - 1].second;
+}
+
+double SortedColumn::quantile(double level) const {
+  const double wanted = level * rows_.back().second;
+  return std::ranges::lower_bound(rows_, wanted, {}, &std::pair<double, double>::second)->first;
+}
+
+Scaling measure_robustly(Values values, int columns, std::span<const double> weights,
+                         std::span<const float> levels) {
+  constexpr double kNormalQuartileRange = 1.349;
+  Scaling measured = measure_columns(values, columns, weights);
+  for (int column = 0; column < columns; ++column) {
+    const SortedColumn sorted(values, columns, column, weights);
+    measured.mean[column] = sorted.quantile(0.5);
+    double spread = (sorted.quantile(0.75) - sorted.quantile(0.25)) / kNormalQuartileRange;
+    for (const float level : levels) {
+      spread = std::max(spread, std::abs(sorted.quantile(level) - measured.mean[column]) / 3);
+    }
+    if (spread > 0) measured.scale[column] = spread;
+  }
   return measured;
 }
 

@@ -21,8 +21,7 @@ struct RowComparison {
 
   [[nodiscard]] double at(std::size_t row, std::size_t column) const {
     if (!scaling.scale.empty() && scaling.scale[column] == 0) return 0;
-    const auto read = [&](auto span) -> double { return span[row * columns + column]; };
-    return std::visit(read, values) + 0.0;  // No -0.
+    return value_at(values, row * columns + column) + 0.0;  // No -0.
   }
   [[nodiscard]] bool equal(std::size_t one, std::size_t other) const {
     for (std::size_t column = 0; column < columns; ++column) {

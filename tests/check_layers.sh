@@ -23,7 +23,7 @@ never() {
 }
 
 library=$(installed support kernels backends nn)
-engines='kernels/(batch|random|sizes|summation|training_loop|update)'
+engines='kernels/(backward_plan|batch|loss|random|sizes|summation|training_loop|update)'
 launches='kernels/(cpu/(instruction_sets|kernel_table|workspace)|cuda/(entry|fleet_job|wide_arguments))'
 tables='nn/table/(bookkeeping|csv_writer|samples|table)'
 experiment='sim/(design/(design|document|limits|study_file)|formula/(elementary|formula)|scenario/(description|scenario|stream)'
@@ -33,7 +33,7 @@ commands='tool/commands/(backend_choice|columns|commands|progress)'
 may_include support "$(installed support)"
 may_include kernels "$(installed kernels)"
 may_include backends "$(installed support kernels backends)" 'support/.*' "$engines" "$launches"
-may_include nn "$library" 'support/(files|require)' kernels/random
+may_include nn "$library" 'support/(files|require)' 'kernels/(batch|lanes/scalar|loss|random)'
 may_include sim "$library" 'support/(parallel|require)' kernels/random
 may_include tool "$library" 'support/.*' kernels/random "$tables" "$experiment"
 may_include python "$library" 'support/(files|require)' "$experiment"

@@ -18,6 +18,18 @@ using kernels::Pass;
 using kernels::round_up;
 using kernels::spread_stride;
 
+/// A trainer starts its threads at once, and so has them only if its steps can use them.
+int team_size(const NetworkRequest& request) {
+  if (request.purpose != Purpose::trainer) return request.threads;
+  const std::vector<int>& widths = request.shape.widths;
+  for (std::size_t layer = 1; layer < widths.size(); ++layer) {
+    const auto multiply_adds =
+        std::int64_t{2} * (widths[layer - 1] + 1) * widths[layer] * request.batch_size;
+    if (multiply_adds >= kernels::Team::kWorthSharing) return request.threads;
+  }
+  return 1;
+}
+
 class CpuNetwork final : public HostNetwork {
  public:
   CpuNetwork(const kernels::KernelTable& kernels, const BackendOptions& options,
@@ -26,24 +38,61 @@ class CpuNetwork final : public HostNetwork {
         shape_(request.shape),
         widest_(*std::max_element(shape_.widths.begin(), shape_.widths.end())),
         defers_(options.defer_dormant_weights && kernels::Penalty::kStepsCanWait),
-        team_(request.threads),
-        stack_{shape_.layers(),
-               arena_.make<Layer>(shape_.layers()),
-               {shape_.outputs(), shape_.loss, shape_.output_bound},
+        team_(team_size(request)),
+        stack_{shape_.layers(), arena_.make<Layer>(shape_.layers()),
+               kernels::head_of(shape_, shape_.quantiles.data()),
                // A term with a weight that is not finite is no zero, and cannot be left out.
                options.skip_dead_units && all_finite(request.parameters)} {
-    lay_out_parameters(request.batch_size > 0);
-    for_each_parameter(parameters_.weights,
-                       [&](float& ours, std::size_t plain) { ours = request.parameters[plain]; });
-    if (request.batch_size > 0) lay_out_training(request.batch_size);
+    lay_out_parameters(request.purpose);
+    write(Array::parameters, request.parameters.data());
+    if (request.purpose != Purpose::predictor) lay_out_training(request.batch_size);
+    if (request.purpose == Purpose::trainer) prepare_trainer();
   }
 
   float step(const DataView& data, const kernels::Batch& batch,
              const kernels::Update& update) override {
-    const float loss = kernels_.train_step(stack_, training_, data, batch, update);
-    if (!defers_) catch_up();
+    count_ = batch.count;
+    float* const outputs = kernels_.training_forward(stack_, training_, data, batch);
+    const float loss = kernels_.batch_loss(stack_.head, training_.batch, data, count_, outputs);
+    backward({}, update);
     return loss;
   }
+
+  void forward(const float* inputs, int count, float* outputs, void* /*stream*/) override {
+    count_ = count;
+    const float* const values =
+        kernels_.training_forward(stack_, training_, {.inputs = inputs}, {0, count});
+    store_rows(values, shape_.outputs(), outputs);
+  }
+
+  void load_output_gradient(const float* gradient, void* /*stream*/) override {
+    const int width = shape_.outputs();
+    const Matrix rows{training_.units[shape_.layers()].deltas, width, count_,
+                      training_.batch.stride};
+    kernels_.transpose({gradient, count_, width, width}, rows.data, rows.stride);
+    clear_spare_lanes(rows, kernels_.lanes);
+  }
+
+  void backward(kernels::BackwardPlan plan, const kernels::Update& update) override {
+    kernels_.backward(stack_, training_, count_, plan, update);
+    if (!defers_) catch_up();
+  }
+
+  void store_input_gradient(float* gradient, void* /*stream*/) override {
+    store_rows(training_.units[0].deltas, shape_.inputs(), gradient);
+  }
+
+  void update_from_sums(const kernels::Update& update) override {
+    catch_up();
+    for (const Layer& layer : layers()) {
+      const std::ptrdiff_t weights = layer.inputs * layer.stride;
+      kernels_.update_array(layer.parameters, layer.gradient_sums, weights, update);
+      kernels_.update_array(layer.parameters + weights, layer.gradient_sums + weights, layer.stride,
+                            update.for_biases());
+    }
+  }
+
+  void clear_sums() override { std::fill_n(stack_.layers[0].gradient_sums, padded_count_, 0.0F); }
 
   float loss_sum(const DataView& data) override {
     std::vector<float> blocks((data.size + kSumBlock - 1) / kSumBlock);
@@ -63,9 +112,9 @@ class CpuNetwork final : public HostNetwork {
     });
   }
 
-  float penalised_magnitude(bool with_biases) override {
+  float penalty_sum(const kernels::PenaltySum& terms) override {
     catch_up();
-    return kernels_.penalised_magnitude(stack_, training_, with_biases);
+    return kernels_.penalty_sum(stack_, training_, terms);
   }
 
   void save() override {
@@ -78,21 +127,46 @@ class CpuNetwork final : public HostNetwork {
     std::copy(kept_.begin(), kept_.end(), parameters_.weights);
   }
 
-  std::vector<float> read(Array array) override {
+  void read(Array array, float* values) override {
     catch_up();
-    std::vector<float> values(shape_.parameter_count());
+    float* plain = values;
+    for (const Layer& layer : layers()) {
+      const float* const rows = array_of(layer.parameters, layer.gradient_sums, array);
+      kernels_.transpose({rows, layer.inputs, layer.outputs, layer.stride}, plain, layer.inputs);
+      plain = std::copy_n(rows + layer.inputs * layer.stride, layer.outputs,
+                          plain + std::ptrdiff_t{layer.inputs} * layer.outputs);
+    }
     // Adding 0 turns -0 into 0. A zero's sign is all that a skipped term can change.
-    for_each_parameter(array_of(parameters_, array),
-                       [&](float ours, std::size_t plain) { values[plain] = ours + 0.0F; });
-    return values;
+    for (; values != plain; ++values) *values += 0.0F;
+  }
+
+  void write(Array array, const float* values) override {
+    catch_up();
+    for (const Layer& layer : layers()) {
+      float* const rows = array_of(layer.parameters, layer.gradient_sums, array);
+      kernels_.transpose({values, layer.outputs, layer.inputs, layer.inputs}, rows, layer.stride);
+      values += std::ptrdiff_t{layer.inputs} * layer.outputs;
+      std::copy_n(values, layer.outputs, rows + layer.inputs * layer.stride);
+      values += layer.outputs;
+    }
   }
 
  private:
+  [[nodiscard]] std::span<Layer> layers() const {
+    return {stack_.layers, static_cast<std::size_t>(stack_.layer_count)};
+  }
+
+  /// From the lanes of the training pass to the caller's rows.
+  void store_rows(const float* units, int width, float* to) const {
+    kernels_.transpose({units, width, count_, training_.batch.stride}, to, width);
+  }
+
   void catch_up() {
     if (training_.backlog != nullptr) kernels_.clear_backlog(stack_, training_);
   }
 
-  void lay_out_parameters(bool with_moments) {
+  void lay_out_parameters(Purpose purpose) {
+    const bool with_moments = purpose != Purpose::predictor;
     std::vector<std::ptrdiff_t> offsets;
     for (int index = 0; index < shape_.layers(); ++index) {
       Layer& layer = stack_.layers[index];
@@ -108,32 +182,12 @@ class CpuNetwork final : public HostNetwork {
     auto* const memory = arena_.make<float>(with_moments ? 3 * span : padded_count_);
     parameters_ = {memory, memory, memory};
     if (with_moments) parameters_ = {memory, memory + span, memory + 2 * span};
+    auto* const sums = purpose == Purpose::trainer ? arena_.make<float>(padded_count_) : nullptr;
     for (int index = 0; index < shape_.layers(); ++index) {
       Layer& layer = stack_.layers[index];
       layer.parameters = parameters_ + offsets[index];
       if (with_moments) layer.steps_applied = arena_.make<int>(layer.inputs);
-    }
-  }
-
-  /// Calls `visit(value in our layout, index in the plain layout)`.
-  template <class Visit>
-  void for_each_parameter(float* array, const Visit& visit) const {
-    constexpr int kBand = 16;  // Outputs taken together, so that both sides use whole cache lines.
-    std::size_t plain = 0;
-    for (const Layer& layer : std::span(stack_.layers, stack_.layer_count)) {
-      float* const rows = array + (layer.parameters.weights - parameters_.weights);
-      const std::size_t inputs = layer.inputs;
-      for (int band = 0; band < layer.outputs; band += kBand) {
-        for (std::size_t input = 0; input < inputs; ++input) {
-          for (int output = band; output < std::min(band + kBand, layer.outputs); ++output) {
-            visit(rows[input * layer.stride + output], plain + output * inputs + input);
-          }
-        }
-      }
-      plain += inputs * layer.outputs;
-      for (int output = 0; output < layer.outputs; ++output) {
-        visit(rows[inputs * layer.stride + output], plain++);
-      }
+      if (sums != nullptr) layer.gradient_sums = sums + offsets[index];
     }
   }
 
@@ -143,11 +197,11 @@ class CpuNetwork final : public HostNetwork {
     const std::size_t layers = shape_.widths.size();
     const std::size_t rows = std::accumulate(shape_.widths.begin(), shape_.widths.end(), layers);
     const std::ptrdiff_t buffer = spread_stride(widest_) * stride;
-    const Pass pass{
-        {stride, arena.make<std::uint32_t>(stride), arena.make<float>(shape_.outputs() * stride)},
-        arena.make<kernels::Units>(layers),
-        arena.make<kernels::Term>(widest_),
-        arena.make<bool>(widest_)};
+    const Pass pass{{stride, arena.make<std::uint32_t>(stride),
+                     arena.make<float>(shape_.outputs() * stride), arena.make<float>(stride)},
+                    arena.make<kernels::Units>(layers),
+                    arena.make<kernels::Term>(widest_),
+                    arena.make<bool>(widest_)};
     auto* const values = arena.make<float>(for_training ? rows * stride : 2 * buffer);
     auto* const highest = arena.make<float>(rows);
     auto* const live = arena.make<int>(rows);
@@ -176,6 +230,27 @@ class CpuNetwork final : public HostNetwork {
                  arena_.make<int>(stride)};
   }
 
+  /// Adds the room for deltas, and all that would otherwise come with its first use.
+  void prepare_trainer() {
+    for (int index = 0; index < shape_.layers(); ++index) {
+      training_.units[index].deltas =
+          arena_.make<float>(shape_.widths[index] * training_.batch.stride);
+    }
+    training_.units[shape_.layers()].deltas = training_.units[shape_.layers()].values;
+    prepare_inference(team_.size(), kSumBlock);
+    team_.start(team_.size());
+  }
+
+  void prepare_inference(int members, int samples) {
+    if (!inference_.empty() && inference_.front().batch.stride < samples) {
+      inference_.clear();
+      inference_arena_ = {};
+    }
+    while (std::ssize(inference_) < members) {
+      inference_.push_back(lay_out_pass(inference_arena_, samples, false));
+    }
+  }
+
   /// Calls `body(pass, first, count)` for each block of samples, each thread with its own pass.
   template <class Body>
   void for_each_block(std::size_t samples, const Body& body) {
@@ -185,15 +260,7 @@ class CpuNetwork final : public HostNetwork {
     const int members = samples * padded_count_ < kWorthSharing
                             ? 1
                             : static_cast<int>(std::min<std::size_t>(team_.size(), blocks));
-
-    const int longest = static_cast<int>(std::min<std::size_t>(samples, kSumBlock));
-    if (!inference_.empty() && inference_.front().batch.stride < longest) {
-      inference_.clear();
-      inference_arena_ = {};
-    }
-    while (std::ssize(inference_) < members) {
-      inference_.push_back(lay_out_pass(inference_arena_, longest, false));
-    }
+    prepare_inference(members, static_cast<int>(std::min<std::size_t>(samples, kSumBlock)));
     const auto run_block = [&](std::size_t block, int member) {
       const std::size_t first = block * kSumBlock;
       body(inference_[member], first,
@@ -218,6 +285,7 @@ class CpuNetwork final : public HostNetwork {
   std::ptrdiff_t padded_count_ = 0;
   std::vector<float> kept_;
   kernels::TrainingPass training_{};
+  int count_ = 0;  ///< The samples in that pass.
   support::Arena inference_arena_;
   std::vector<Pass> inference_;
 };

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "kernels/cuda/fleet_job.hpp"
+#include "mlpfleet/error.hpp"
 #include "support/process.hpp"
 #include "support/shared_library.hpp"
 
@@ -87,12 +88,14 @@ void Stream::clear(float* values, std::size_t count) const {
 void Stream::wait() const { card_.check(cudaStreamSynchronize(handle_), "finish its work"); }
 
 void Stream::sleep() const {
-  cudaEvent_t event = nullptr;
-  card_.check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming),
-              "create an event");
-  const std::shared_ptr<CUevent_st> owner(event, cudaEventDestroy);
-  card_.check(cudaEventRecord(event, handle_), "record an event");
-  card_.check(cudaEventSynchronize(event), "finish its work");
+  const Event event = card_.make_event(cudaEventBlockingSync);
+  card_.check(cudaEventRecord(event.get(), handle_), "record an event");
+  card_.check(cudaEventSynchronize(event.get()), "finish its work");
+}
+
+void Stream::follow(const Stream& other, const Event& marker) const {
+  card_.check(cudaEventRecord(marker.get(), other.handle_), "record an event");
+  card_.check(cudaStreamWaitEvent(handle_, marker.get(), 0), "wait for an event");
 }
 
 Stream::Graph Stream::capture(const std::function<void()>& enqueue) const {
@@ -171,6 +174,24 @@ void Card::check(cudaError_t status, const char* action) const {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Or the caller's own next check would find it.
   fail("could not " + std::string(action) + ": " + cudaGetErrorString(status));
+}
+
+cudaMemoryType Card::memory_of(const void* buffer) const {
+  cudaPointerAttributes where{};
+  check(cudaPointerGetAttributes(&where, buffer), "look up a buffer");
+  if (where.type == cudaMemoryTypeDevice && where.device != index_) {
+    throw InvalidInput("a buffer is not in the memory of " + title_ + ", but of another card");
+  }
+  return where.type;
+}
+
+Stream::Event Card::make_event(unsigned flags) const {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, flags | cudaEventDisableTiming), "create an event");
+  return {event, [index = index_](cudaEvent_t finished) {
+            const CurrentCard current(index);
+            cudaEventDestroy(finished);
+          }};
 }
 
 std::size_t Card::release_memory() const {

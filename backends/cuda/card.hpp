@@ -88,6 +88,10 @@ class Stream {
   /// Like `wait`, but it leaves the core to other threads, and wakes a little later.
   void sleep() const;
 
+  using Event = std::shared_ptr<CUevent_st>;
+  /// Work put here from now on waits for all that is on `other`. `marker` is overwritten.
+  void follow(const Stream& other, const Event& marker) const;
+
   using Graph = std::shared_ptr<CUgraphExec_st>;
   /// Records what `enqueue` puts on this stream, without running it. Null if another thread
   /// spoilt that, as synchronising the whole card does.
@@ -114,6 +118,10 @@ class Card {
   [[noreturn]] void fail(const std::string& cause) const;
   /// `action` completes "could not ...".
   void check(cudaError_t status, const char* action) const;
+
+  /// Whose memory a buffer is in. Another card's throws `InvalidInput`.
+  [[nodiscard]] cudaMemoryType memory_of(const void* buffer) const;
+  [[nodiscard]] Stream::Event make_event(unsigned flags = 0) const;
 
   /// For allocations and copies from any thread, while kernels run on other streams.
   [[nodiscard]] const Stream& transfers() const { return *transfers_; }

@@ -48,9 +48,10 @@ class CublasProducts final : public Products {
       multiply(layer.members, size.inputs, size.samples, size.outputs,
                {layer.weights(), CUBLAS_OP_T}, {gradients.deltas}, gradients.input_deltas);
     }
+    if (gradients.use == kernels::GradientUse::none) return;
     multiply(layer.members, size.outputs, size.inputs, size.samples, {gradients.deltas},
              {layer.inputs, CUBLAS_OP_T}, {scratch.data, size.inputs, scratch.member_stride});
-    launch_update(stream_, layer, scratch, 1);  // Now, while the gradient is in the L2 cache.
+    launch_update(stream_, layer, gradients, 1);  // Now, while the gradient is in the L2 cache.
   }
 
  private:

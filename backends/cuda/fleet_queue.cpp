@@ -22,7 +22,6 @@ FleetJob describe(const Job& job) {
   const std::vector<int>& widths = job.shape.widths;
   FleetJob described{};
   described.plan = plan_of(job);
-  described.head = {job.shape.outputs(), job.shape.loss, job.shape.output_bound};
   described.layers = job.shape.layers();
   described.units = std::accumulate(widths.begin(), widths.end(), described.layers + 1);
   described.widest = *std::max_element(widths.begin() + 1, widths.end());
@@ -41,6 +40,7 @@ FleetJob lay_out(DeviceArena& arena, const Job& job) {
     units += levels.back().width + 1;
   }
   const std::size_t count = job.parameters.size();
+  placed.head = head_on_device(arena, job.shape);
   placed.levels = arena.copy_of(levels.data(), levels.size());
   placed.training = copy_to_device(arena, job.shape, job.training);
   placed.validation = copy_to_device(arena, job.shape, job.validation);

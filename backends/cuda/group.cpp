@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "backends/cuda/device_data.hpp"
+
 namespace mlpfleet::backends::gpu {
 namespace {
 
@@ -20,7 +22,8 @@ int padded(int samples) { return round_up(samples, kernels::gpu::kWarp); }
 
 }  // namespace
 
-Group::Memory::Memory(DeviceArena& arena, const GroupSize& size) {
+Group::Memory::Memory(DeviceArena& arena, const GroupSize& size)
+    : head(head_on_device(arena, size.shape)) {
   const std::vector<int>& widths = size.shape.widths;
   const std::size_t members = size.members;
   const std::ptrdiff_t widest = *std::max_element(widths.begin(), widths.end());
@@ -45,7 +48,7 @@ Group::Memory::Memory(DeviceArena& arena, const GroupSize& size) {
   kept = stacked(parameter_stride).data;
   units = std::accumulate(widths.begin() + 1, widths.end(), std::ptrdiff_t{0});
   values = stacked((widths.front() + units) * padded(size.batch_size));
-  magnitudes = stacked(units);
+  penalties = stacked(units);
   std::ptrdiff_t most_gradients = 0;
   for (int layer = 0; layer < size.shape.layers(); ++layer) {
     const LayerSize sizes{widths[layer], widths[layer + 1], padded(size.batch_size)};
@@ -58,16 +61,18 @@ Group::Memory::Memory(DeviceArena& arena, const GroupSize& size) {
 Group::Group(const Card& card, const GroupSize& size, const ProductsMaker& make_products)
     : size_(size),
       parameter_count_(size.shape.parameter_count()),
-      head_{size.shape.outputs(), size.shape.loss, size.shape.output_bound},
       arena_(&card),
       memory_(arena_, size),
+      layers_(size.shape.layers()),
+      uploads_(std::size_t{1} * kMostUnread * size.members),
+      downloaded_losses_(uploads_.size() * memory_.loss_blocks),
       stream_(card),
       products_(make_products(stream_, arena_)),
       sums_(size.members) {
+  unread_.reserve(kMostUnread);
   card.transfers().wait();
   // Some of these are read back before every entry has been written.
-  stream_.clear(memory_.loss_sums,
-                std::size_t{1} * size.members * kMostUnread * memory_.loss_blocks);
+  stream_.clear(memory_.loss_sums, downloaded_losses_.size());
 }
 
 std::size_t Group::bytes_for(const GroupSize& size) {
@@ -85,11 +90,8 @@ void Group::load(int member, std::span<const float> parameters) {
   save(member);
 }
 
-std::vector<float> Group::read(int member, Array array) const {
-  std::vector<float> values = stream_.downloaded(
-      array_of_member(array_of(memory_.parameters, array), member), parameter_count_);
-  for (float& value : values) value += 0.0F;  // -0 becomes 0, as on every backend.
-  return values;
+float* Group::array(int member, Array array) const {
+  return array_of_member(array_of(memory_.parameters, nullptr, array), member);
 }
 
 void Group::save(int member) {
@@ -113,21 +115,23 @@ void Group::begin_pass(std::span<MemberPass> passes, bool is_step) {
   if (unread_.size() == kMostUnread || unread_flops_ > kMostUnreadFlops) read_losses();
   const int members = static_cast<int>(passes.size());
   const int count = passes.front().step.batch.count;
+  const std::size_t first = unread_.size() * size_.members;
   for (int member = 0; member < members; ++member) {
-    passes[member].loss_sums =
-        memory_.loss_sums + (unread_.size() * size_.members + member) * memory_.loss_blocks;
+    uploads_[first + member] = passes[member];
+    uploads_[first + member].loss_sums = memory_.loss_sums + (first + member) * memory_.loss_blocks;
   }
-  unread_.push_back({{passes.begin(), passes.end()}, divide_up(count, kSumBlock), is_step});
-  stream_.start_upload(memory_.passes, unread_.back().members.data(), members);
+  unread_.push_back({members, divide_up(count, kSumBlock), is_step});
+  stream_.start_upload(memory_.passes, &uploads_[first], members);
   unread_flops_ += 6.0 * static_cast<double>(parameter_count_) * count * members;
 }
 
 void Group::read_losses() {
   const std::size_t per_pass = std::size_t{1} * size_.members * memory_.loss_blocks;
-  const std::vector<float> all = stream_.downloaded(memory_.loss_sums, unread_.size() * per_pass);
+  float* const all = downloaded_losses_.data();
+  stream_.download(all, memory_.loss_sums, unread_.size() * per_pass);
   for (std::size_t index = 0; index < unread_.size(); ++index) {
     const Unread& pass = unread_[index];
-    for (std::ptrdiff_t member = 0; member < std::ssize(pass.members); ++member) {
+    for (std::ptrdiff_t member = 0; member < pass.members; ++member) {
       const std::span blocks(&all[index * per_pass + member * memory_.loss_blocks], pass.blocks);
       if (pass.is_step) {
         sums_[member].add(std::accumulate(blocks.begin(), blocks.end(), 0.0F));
@@ -140,15 +144,12 @@ void Group::read_losses() {
   unread_flops_ = 0;
 }
 
-std::vector<float> Group::take_loss_sums() {
-  read_losses();
-  std::vector<float> totals;
-  for (kernels::CompensatedSum& sum : sums_) totals.push_back(std::exchange(sum, {}).total);
-  return totals;
+float Group::take_loss_sum(int member) {
+  if (!unread_.empty()) read_losses();
+  return std::exchange(sums_[member], {}).total;
 }
 
-std::vector<LayerPass> Group::enqueue_forward(int first_member, int members, int count,
-                                              bool is_step) {
+void Group::plan_layers(int first_member, int members, int count, bool is_step) {
   const std::vector<int>& widths = size_.shape.widths;
   const int samples = padded(count);
   std::ptrdiff_t rows_below = 0;
@@ -160,49 +161,85 @@ std::vector<LayerPass> Group::enqueue_forward(int first_member, int members, int
     return rows;
   };
 
-  using Gather = kernels::gpu::GatherInputs;
   Stacked<float> inputs = next_level(0);
-  stream_.launch(Gather{{}, memory_.passes, widths.front(), samples, inputs},
-                 dim3(blocks_for<Gather>(samples), members, divide_up(widths[0], Gather::kInputs)));
-
-  std::vector<LayerPass> layers;
   std::ptrdiff_t offset = first_member * memory_.parameter_stride;
   for (int layer = 0; layer < size_.shape.layers(); ++layer) {
     const kernels::ParameterRows parameters =
         is_step ? memory_.parameters + offset
                 : kernels::ParameterRows{memory_.parameters.weights + offset, nullptr, nullptr};
-    layers.push_back({{widths[layer], widths[layer + 1], samples},
+    layers_[layer] = {{widths[layer], widths[layer + 1], samples},
                       count,
                       static_cast<unsigned>(members),
                       layer + 1 < size_.shape.layers(),
                       {parameters, memory_.parameter_stride, memory_.passes},
                       inputs,
-                      next_level(layer + 1)});
-    products_->forward(layers.back());
-    inputs = layers.back().outputs;
-    offset += layers.back().size.parameters();
+                      next_level(layer + 1)};
+    inputs = layers_[layer].outputs;
+    offset += layers_[layer].size.parameters();
   }
-  return layers;
 }
 
-void Group::enqueue_loss(const LayerPass& last) {
+void Group::enqueue_forward(int first_member, int members, int count, bool is_step) {
+  using Gather = kernels::gpu::GatherInputs;
+  plan_layers(first_member, members, count, is_step);
+  const LayerSize& size = layers_.front().size;
+  stream_.launch(
+      Gather{{}, memory_.passes, size.inputs, size.samples, layers_.front().inputs},
+      dim3(blocks_for<Gather>(size.samples), members, divide_up(size.inputs, Gather::kInputs)));
+  for (const LayerPass& layer : layers_) products_->forward(layer);
+}
+
+std::span<const LayerPass> Group::forward(const float* inputs, int count) {
+  plan_layers(0, 1, count, true);
+  load_rows(stream_, inputs, size_.shape.inputs(), count, layers_.front().inputs);
+  for (const LayerPass& layer : layers_) products_->forward(layer);
+  return layers_;
+}
+
+void Group::enqueue_loss() {
   using Kernel = kernels::gpu::BatchLoss;
-  stream_.launch(Kernel{{}, memory_.passes, head_, last.size.samples, last.outputs},
+  const LayerPass& last = layers_.back();
+  stream_.launch(Kernel{{}, memory_.passes, memory_.head, last.size.samples, last.outputs},
                  {blocks_for<Kernel>(last.size.samples), last.members});
 }
 
-void Group::enqueue_step(int members, int count) {
-  const std::vector<LayerPass> layers = enqueue_forward(0, members, count, true);
-  enqueue_loss(layers.back());
-  Stacked<float> deltas = layers.back().outputs;
+void Group::backward(std::span<const LayerPass> layers, kernels::BackwardPlan plan, float* deltas,
+                     float* sums) {
+  Stacked<float> above = layers.back().outputs;
   for (int index = size_.shape.layers() - 1; index >= 0; --index) {
-    LayerGradients gradients{deltas, memory_.buffers[index % 2], memory_.gradients};
-    gradients.input_deltas.stride = deltas.stride;
-    if (index == 0) gradients.input_deltas = {};
-    gradients.parameters.stride = padded(static_cast<int>(layers[index].size.parameters()));
-    products_->backward(layers[index], gradients);
-    deltas = gradients.input_deltas;
+    const LayerPass& layer = layers[index];
+    Stacked<float> below = memory_.buffers[index % 2];
+    below.stride = above.stride;
+    if (!plan.is_whole_step()) below.data = deltas + (layer.inputs.data - memory_.values.data);
+    LayerGradients gradients{
+        .deltas = above, .parameters = memory_.gradients, .use = plan.parameters};
+    gradients.parameters.stride = padded(static_cast<int>(layer.size.parameters()));
+    if (plan.passes_through(index)) gradients.input_deltas = below;
+    if (index > 0) gradients.input_gates = layer.inputs;
+    if (plan.parameters == kernels::GradientUse::accumulate) {
+      gradients.sums = sums + (layer.parameters.at.weights - memory_.parameters.weights);
+    }
+    products_->backward(layer, gradients);
+    above = below;
   }
+}
+
+void Group::set_update(const kernels::Update& update) {
+  stream_.launch(kernels::gpu::SetPass{{}, {.step = {.update = update}}, memory_.passes}, 1);
+}
+
+void Group::update_from(float* sums) {
+  plan_layers(0, 1, 1, true);
+  for (const LayerPass& layer : layers_) {
+    launch_update(stream_, layer, {.parameters = {sums}}, 1);
+    sums += layer.size.parameters();
+  }
+}
+
+void Group::enqueue_step(int members, int count) {
+  enqueue_forward(0, members, count, true);
+  enqueue_loss();
+  backward(layers_);
 }
 
 void Group::step(std::span<MemberPass> passes) {
@@ -221,10 +258,10 @@ void Group::step(std::span<MemberPass> passes) {
   stream_.replay(graph_);
 }
 
-std::vector<float> Group::penalised_magnitudes(int members) {
-  using Kernel = kernels::gpu::UnitMagnitudes;
+std::vector<float> Group::penalty_sums(int members) {
+  using Kernel = kernels::gpu::UnitPenalties;
   const std::vector<int>& widths = size_.shape.widths;
-  Stacked<float> results = memory_.magnitudes;
+  Stacked<float> results = memory_.penalties;
   float* weights = memory_.parameters.weights;
   for (int layer = 0; layer < size_.shape.layers(); ++layer) {
     const LayerSize size{widths[layer], widths[layer + 1], 0};
@@ -234,7 +271,7 @@ std::vector<float> Group::penalised_magnitudes(int members) {
     weights += size.parameters();
     results.data += size.outputs;
   }
-  const auto units = stream_.downloaded(memory_.magnitudes.data, members * memory_.units);
+  const auto units = stream_.downloaded(memory_.penalties.data, members * memory_.units);
   std::vector<float> totals;
   for (auto first = units.begin(); first != units.end(); first += memory_.units) {
     totals.push_back(std::accumulate(first, first + memory_.units, 0.0F));
@@ -251,9 +288,12 @@ std::vector<float> Group::loss_sums(int first_member, std::span<const DataView> 
       passes[member] = {data[member], {{static_cast<std::uint32_t>(first), count}}};
     }
     begin_pass(passes, false);
-    enqueue_loss(enqueue_forward(first_member, static_cast<int>(data.size()), count, false).back());
+    enqueue_forward(first_member, static_cast<int>(data.size()), count, false);
+    enqueue_loss();
   }
-  return take_loss_sums();
+  std::vector<float> totals;
+  for (int member = 0; member < std::ssize(data); ++member) totals.push_back(take_loss_sum(member));
+  return totals;
 }
 
 void Group::predict(const DataView& data, bool logarithms, float* results) {
@@ -261,8 +301,15 @@ void Group::predict(const DataView& data, bool logarithms, float* results) {
   const int count = static_cast<int>(data.size);
   const MemberPass pass{data, {{0, count}}};
   stream_.upload(memory_.passes, &pass);
-  const Stacked<float> outputs = enqueue_forward(0, 1, count, false).back().outputs;
-  stream_.launch(Kernel{{}, head_, logarithms, count, outputs, results}, blocks_for<Kernel>(count));
+  enqueue_forward(0, 1, count, false);
+  const Stacked<float> outputs = layers_.back().outputs;
+  stream_.launch(Kernel{{}, memory_.head, logarithms, count, outputs, results},
+                 blocks_for<Kernel>(count));
+}
+
+void read_array(const Stream& stream, const float* from, std::size_t count, float* to) {
+  stream.download(to, from, count);
+  for (float& value : std::span(to, count)) value += 0.0F;
 }
 
 }  // namespace mlpfleet::backends::gpu

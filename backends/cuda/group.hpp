@@ -7,7 +7,7 @@
 
 #include "backends/cuda/card.hpp"
 #include "backends/cuda/products.hpp"
-#include "backends/host/host_network.hpp"
+#include "backends/stepped_network.hpp"
 #include "kernels/summation.hpp"
 #include "mlpfleet/shape.hpp"
 
@@ -35,7 +35,8 @@ class Group {
 
   /// From the host's memory.
   void load(int member, std::span<const float> parameters);
-  std::vector<float> read(int member, Array array) const;
+  /// A member's array of parameters or moments, in the card's memory.
+  [[nodiscard]] float* array(int member, Array array) const;
   void save(int member);
   void restore(int member);
   /// Overwrites a member with another, so that those still training stay side by side.
@@ -43,19 +44,33 @@ class Group {
 
   /// One pass for each of the first members, all with equally many samples. It rarely waits.
   void step(std::span<MemberPass> passes);
-  /// Of the steps since the last call, for each member.
-  std::vector<float> take_loss_sums();
+  /// Of a member's steps since the last call.
+  float take_loss_sum(int member);
   /// Follows the rules of the last step, for as many members as took it.
-  std::vector<float> penalised_magnitudes(int members);
+  std::vector<float> penalty_sums(int members);
   /// For the members from `first_member` on. Their data sets are equally large.
   std::vector<float> loss_sums(int first_member, std::span<const DataView> data);
   /// The first member's, on at most a chunk, into the card's memory.
   void predict(const DataView& data, bool logarithms, float* results);
 
+  // The parts of a step, for a group of one.
+
+  /// From [count][inputs]. The layers' passes hold until the next call of any kind.
+  std::span<const LayerPass> forward(const float* inputs, int count);
+  /// Sets the rule for the updates that follow.
+  void set_update(const kernels::Update& update);
+  /// Expects the gradient in place of the last layer's outputs. Unless the plan is a whole step, it
+  /// needs `deltas`, laid out as the layers' inputs are, and `sums` in `Shape`'s layout.
+  void backward(std::span<const LayerPass> layers, kernels::BackwardPlan plan = {},
+                float* deltas = nullptr, float* sums = nullptr);
+  /// Updates by a whole gradient in `Shape`'s layout.
+  void update_from(float* sums);
+
  private:
   struct Memory {
     Memory(DeviceArena& arena, const GroupSize& size);
 
+    kernels::Head head;
     int chunk;
     int loss_blocks;
     std::ptrdiff_t parameter_stride;
@@ -66,22 +81,24 @@ class Group {
     Stacked<float> values;
     Stacked<float> buffers[2];
     Stacked<float> gradients;
-    Stacked<float> magnitudes;
+    Stacked<float> penalties;
     MemberPass* passes;
     float* loss_sums;  ///< [passes since the last wait][members][loss_blocks]
   };
 
   /// A pass whose losses the host has not yet seen.
   struct Unread {
-    std::vector<MemberPass> members;  ///< Held here for as long as their upload may last.
+    int members;
     int blocks;
     bool is_step;
   };
 
   void begin_pass(std::span<MemberPass> passes, bool is_step);
   void read_losses();
-  std::vector<LayerPass> enqueue_forward(int first_member, int members, int count, bool is_step);
-  void enqueue_loss(const LayerPass& last);
+  /// Describes a pass in `layers_`.
+  void plan_layers(int first_member, int members, int count, bool is_step);
+  void enqueue_forward(int first_member, int members, int count, bool is_step);
+  void enqueue_loss();
   void enqueue_step(int members, int count);
   [[nodiscard]] float* array_of_member(float* array, int member) const {
     return array + member * memory_.parameter_stride;
@@ -89,10 +106,12 @@ class Group {
 
   GroupSize size_;
   std::size_t parameter_count_;
-  kernels::Head head_;
   DeviceArena arena_;
   Memory memory_;
+  std::vector<LayerPass> layers_;
   std::vector<Unread> unread_;
+  std::vector<MemberPass> uploads_;  ///< [unread][members]: held for as long as an upload may last.
+  std::vector<float> downloaded_losses_;
   Stream stream_;  // After those, so that work ends before its memory goes.
   std::unique_ptr<Products> products_;
 
@@ -101,5 +120,8 @@ class Group {
   double unread_flops_ = 0;
   std::vector<kernels::CompensatedSum> sums_;
 };
+
+/// Downloads `count` values. -0 becomes 0, as on every backend.
+void read_array(const Stream& stream, const float* from, std::size_t count, float* to);
 
 }  // namespace mlpfleet::backends::gpu

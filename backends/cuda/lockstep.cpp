@@ -31,8 +31,10 @@ FitResult finish_member(Group& group, int index, Member& member) {
   const float loss_sum = group.loss_sums(index, {&member.training, 1}).front();
   kernels::end_training(plan_of(member.job), loss_sum / static_cast<float>(member.training.size),
                         member.progress);
-  return result_of(member.progress, group.read(index, Array::parameters),
-                   std::move(member.history));
+  std::vector<float> parameters(member.job.parameters.size());
+  read_array(group.stream(), group.array(index, Array::parameters), parameters.size(),
+             parameters.data());
+  return result_of(member.progress, std::move(parameters), std::move(member.history));
 }
 
 /// Gives the members that finish with this epoch their results. Returns early on a stop request.
@@ -49,8 +51,9 @@ void run_epoch(Group& group, std::vector<Member>& members, const std::stop_token
     group.step(passes);
   }
 
-  const std::vector<float> magnitudes = group.penalised_magnitudes(count);
-  const std::vector<float> training_sums = group.take_loss_sums();
+  const std::vector<float> penalties = group.penalty_sums(count);
+  std::vector<float> training_sums;
+  for (int index = 0; index < count; ++index) training_sums.push_back(group.take_loss_sum(index));
   std::vector<DataView> validation;
   for (const Member& member : members) validation.push_back(member.validation);
   const std::vector<float> validation_sums = group.loss_sums(0, validation);
@@ -60,7 +63,7 @@ void run_epoch(Group& group, std::vector<Member>& members, const std::stop_token
     const float mean_validation = validation_sums[index] / static_cast<float>(std::max<std::size_t>(
                                                                member.validation.size, 1));
     const EpochLoss& loss = member.history.emplace_back(kernels::epoch_loss(
-        plan_of(member.job), training_sums[index], mean_validation, magnitudes[index]));
+        plan_of(member.job), training_sums[index], mean_validation, penalties[index]));
     if (kernels::end_epoch(member.job.settings, loss, member.progress)) group.save(index);
     if (member.progress.stop_reason != StopReason::running) {
       member.result = finish_member(group, index, member);

@@ -37,12 +37,16 @@ class DeviceOperations final : public Operations {
                     {op.weights.data, op.inputs.data, op.output_gradient.data,
                      op.weight_gradient.data, op.bias_gradient, op.input_gradient.data});
     const LayerSize size{op.inputs.rows, op.weights.rows, op.inputs.columns};
-    const kernels::gpu::WideWeightGradientProduct to_weights{size,
-                                                             alone(op.output_gradient),
-                                                             alone(op.inputs),
-                                                             alone(op.weight_gradient),
-                                                             {op.bias_gradient}};
-    launch_tiled(call.stream, to_weights, size.outputs, size.inputs, {}, tile_side_);
+    if (op.weight_gradient.data != nullptr || op.bias_gradient != nullptr) {
+      // The tiles of the first input sum the biases' gradient.
+      const int inputs = op.weight_gradient.data != nullptr ? size.inputs : 1;
+      const kernels::gpu::WideWeightGradientProduct to_weights{{inputs, size.outputs, size.samples},
+                                                               alone(op.output_gradient),
+                                                               alone(op.inputs),
+                                                               alone(op.weight_gradient),
+                                                               {op.bias_gradient}};
+      launch_tiled(call.stream, to_weights, size.outputs, inputs, {}, tile_side_);
+    }
     if (op.input_gradient.data == nullptr) return;
     const kernels::gpu::WideInputGradientProduct to_inputs{
         size, alone(op.weights), alone(op.output_gradient),
@@ -74,11 +78,7 @@ class DeviceOperations final : public Operations {
     Call(const Card& card, void* handle, std::initializer_list<const void*> buffers)
         : current(card.index()), stream(card, static_cast<cudaStream_t>(handle)) {
       for (const void* const buffer : buffers) {
-        if (buffer == nullptr) continue;
-        cudaPointerAttributes where{};
-        card.check(cudaPointerGetAttributes(&where, buffer), "look up a buffer");
-        if (where.type == cudaMemoryTypeUnregistered ||
-            (where.type == cudaMemoryTypeDevice && where.device != card.index())) {
+        if (buffer != nullptr && card.memory_of(buffer) == cudaMemoryTypeUnregistered) {
           throw InvalidInput("a buffer is not in the memory of " + card.title() +
                              "; for buffers on the host, take a CPU backend");
         }

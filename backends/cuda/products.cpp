@@ -27,10 +27,11 @@ class OwnProducts final : public Products {
   void backward(const LayerPass& layer, const LayerGradients& gradients) const override {
     const LayerSize& size = layer.size;
     if (gradients.input_deltas.data != nullptr) {
-      const kernels::gpu::WideInputGradientProduct product{size, layer.weights(), gradients.deltas,
-                                                           layer.inputs, gradients.input_deltas};
+      const kernels::gpu::WideInputGradientProduct product{
+          size, layer.weights(), gradients.deltas, gradients.input_gates, gradients.input_deltas};
       launch_tiled(stream_, product, size.inputs, size.samples, {1, layer.members}, tile_side_);
     }
+    if (gradients.use == kernels::GradientUse::none) return;
     if (kernels::sums_in_sequence(size.inputs, size.outputs, layer.real_samples)) {
       update_in_sequence(layer, gradients);
     } else {
@@ -49,13 +50,11 @@ class OwnProducts final : public Products {
         layer.inputs,
         {scratch.data, size.inputs, scratch.member_stride},
         {scratch.data + size.weights(), 0, scratch.member_stride}};
-    if (rows > 1) {
-      product.block_stride = scratch.stride;
-    } else {
-      product.update = layer.parameters;
-    }
+    const bool is_fused = rows == 1 && gradients.use == kernels::GradientUse::update;
+    if (rows > 1) product.block_stride = scratch.stride;
+    if (is_fused) product.update = layer.parameters;
     launch_tiled(stream_, product, size.outputs, size.inputs, {1, layer.members, rows}, tile_side_);
-    if (rows > 1) launch_update(stream_, layer, scratch, static_cast<int>(rows));
+    if (!is_fused) launch_update(stream_, layer, gradients, static_cast<int>(rows));
   }
 
   void update_interleaved(const LayerPass& layer, const LayerGradients& gradients) const {
@@ -66,7 +65,7 @@ class OwnProducts final : public Products {
                               divide_up(size.outputs, Kernel::kColumns);
     stream_.launch(Kernel{{}, size, gradients.deltas, layer.inputs, ones_, gradients.parameters},
                    dim3(blocks_for<Kernel>(tiles, kernels::gpu::kWarp), layer.members, rows));
-    launch_update(stream_, layer, gradients.parameters, rows);
+    launch_update(stream_, layer, gradients, rows);
   }
 
   const Stream& stream_;
@@ -83,11 +82,18 @@ int gradient_rows(const LayerSize& size) {
   return is_large ? 1 : divide_up(size.samples, kSumBlock);
 }
 
-void launch_update(const Stream& stream, const LayerPass& layer, const Stacked<float>& gradients,
+void launch_update(const Stream& stream, const LayerPass& layer, const LayerGradients& gradients,
                    int rows) {
   using Kernel = kernels::gpu::UpdateLayer;
-  stream.launch(Kernel{{}, layer.size, gradients, rows, layer.parameters},
-                {blocks_for<Kernel>(layer.size.parameters()), layer.members});
+  stream.launch(
+      Kernel{{}, layer.size, gradients.parameters, rows, layer.parameters, gradients.sums},
+      {blocks_for<Kernel>(layer.size.parameters()), layer.members});
+}
+
+void load_rows(const Stream& stream, const float* from, int width, int count,
+               const Stacked<float>& rows) {
+  using Kernel = kernels::gpu::LoadRows;
+  stream.launch(Kernel{{}, from, width, count, rows}, blocks_for<Kernel>(width * rows.stride));
 }
 
 ProductsMaker own_products(int tile_side) {

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "backends/cuda/card.hpp"
+#include "kernels/backward_plan.hpp"
 #include "kernels/cuda/wide_arguments.hpp"
 #include "kernels/sizes.hpp"
 
@@ -37,8 +38,11 @@ struct LayerPass {
 
 struct LayerGradients {
   Stacked<float> deltas;        ///< At the outputs, as the layer above or the loss left them.
-  Stacked<float> input_deltas;  ///< Null for the first layer.
+  Stacked<float> input_deltas;  ///< Null if they are not wanted.
+  Stacked<float> input_gates;   ///< Null for the first layer, whose inputs come from no ReLU.
   Stacked<float> parameters;    ///< Scratch: `gradient_rows` rows in `Shape`'s layout.
+  kernels::GradientUse use;
+  float* sums;  ///< Where they accumulate, for a group of one.
 };
 
 /// A small layer has too few tiles to fill a card, so each block of samples gets its own.
@@ -49,7 +53,7 @@ class Products {
  public:
   virtual ~Products() = default;
   virtual void forward(const LayerPass& layer) const = 0;
-  /// Takes the gradient back to the inputs, and then updates the parameters.
+  /// Takes the gradient back to the inputs, and then uses the parameters' own.
   virtual void backward(const LayerPass& layer, const LayerGradients& gradients) const = 0;
 };
 
@@ -79,8 +83,12 @@ void launch_tiled(const Stream& stream, const Product& product, int rows, int co
   stream.launch(kernels::gpu::Tiled<Product, 32>{product}, grid);
 }
 
-/// Adds up `rows` rows of gradients, and updates the layer.
-void launch_update(const Stream& stream, const LayerPass& layer, const Stacked<float>& gradients,
+/// Adds up `rows` rows of the parameters' gradients, and updates the layer or adds to its sums.
+void launch_update(const Stream& stream, const LayerPass& layer, const LayerGradients& gradients,
                    int rows);
+
+/// From [count][width] into a row for each unit, filled up to its stride with zeros.
+void load_rows(const Stream& stream, const float* from, int width, int count,
+               const Stacked<float>& rows);
 
 }  // namespace mlpfleet::backends::gpu

@@ -10,6 +10,7 @@
 #include "backends/checks.hpp"
 #include "backends/host/flush_denormals.hpp"
 #include "backends/jobs.hpp"
+#include "backends/sample_weights.hpp"
 #include "kernels/summation.hpp"
 #include "kernels/training_loop.hpp"
 #include "support/parallel.hpp"
@@ -21,18 +22,22 @@ namespace {
 class HostEngine {
  public:
   HostEngine(HostNetwork& network, const Job& job, std::stop_token stop)
-      : network_(network), job_(job), stop_(std::move(stop)) {}
+      : network_(network),
+        job_(job),
+        training_(with_unit_weights(job.training, training_weights_)),
+        validation_(with_unit_weights(job.validation, validation_weights_)),
+        stop_(std::move(stop)) {}
 
   bool should_pause() { return std::exchange(epoch_ended_, false) || stop_.stop_requested(); }
   void step(const kernels::Step& step) {
-    training_loss_.add(network_.step(job_.training, step.batch, step.update));
+    training_loss_.add(network_.step(training_, step.batch, step.update));
   }
   float take_training_loss_sum() { return std::exchange(training_loss_, {}).total; }
   float mean_loss(kernels::DataPart split) {
-    const DataView& data = split == kernels::DataPart::training ? job_.training : job_.validation;
+    const DataView& data = split == kernels::DataPart::training ? training_ : validation_;
     return network_.loss_sum(data) / static_cast<float>(data.size);
   }
-  float penalised_magnitude() { return network_.penalised_magnitude(job_.settings.l1_on_biases); }
+  float penalty_sum() { return network_.penalty_sum(kernels::penalty_sum_of(job_.settings)); }
   void record(int /*epoch*/, const EpochLoss& loss) {
     history_.push_back(loss);
     epoch_ended_ = true;
@@ -40,11 +45,15 @@ class HostEngine {
   void save() { network_.save(); }
   void restore() { network_.restore(); }
 
-  std::vector<EpochLoss> take_history() { return std::move(history_); }
+  [[nodiscard]] const std::vector<EpochLoss>& history() const { return history_; }
 
  private:
   HostNetwork& network_;
   const Job& job_;
+  std::vector<float> training_weights_;
+  std::vector<float> validation_weights_;
+  DataView training_;
+  DataView validation_;
   std::stop_token stop_;
   kernels::CompensatedSum training_loss_;
   std::vector<EpochLoss> history_;
@@ -60,46 +69,16 @@ std::optional<FitResult> run_job(const Job& job, std::unique_ptr<HostNetwork> ne
     {
       const FlushDenormals mode;  // The fleet's own code runs in the caller's mode.
       if (kernels::train(engine, plan, progress)) {
-        return result_of(progress, network->read(Array::parameters), engine.take_history());
+        std::vector<float> parameters(job.parameters.size());
+        network->read(Array::parameters, parameters.data());
+        return result_of(progress, std::move(parameters), engine.history());
       }
     }
     if (stop.stop_requested()) return std::nullopt;
     fleet.progress(job, progress.epochs);
+    fleet.losses(job, engine.history());
   }
 }
-
-/// Serves as a plain predictor too, with a network that was made for no steps.
-class HostTrainer final : public Trainer {
- public:
-  HostTrainer(std::unique_ptr<HostNetwork> network, Shape shape, const TrainingSettings& settings)
-      : network_(std::move(network)), shape_(std::move(shape)), settings_(settings) {}
-
-  void predict(std::span<const float> inputs, std::span<float> outputs, Output kind) override {
-    const std::size_t samples = check_prediction(shape_, inputs, outputs, kind);
-    const FlushDenormals mode;
-    network_->predict(inputs.data(), samples, kind == Output::log_probabilities, outputs.data());
-  }
-
-  float step(const DataView& batch) override {
-    check_step(shape_, settings_, batch);
-    const FlushDenormals mode;
-    const float loss_sum = network_->step(batch, {0, static_cast<int>(batch.size)},
-                                          clock_.tick(settings_, settings_.learning_rate));
-    return loss_sum / static_cast<float>(batch.size);
-  }
-
-  TrainerState state() override {
-    const FlushDenormals mode;
-    return {network_->read(Array::parameters), network_->read(Array::first_moment),
-            network_->read(Array::second_moment), clock_.steps};
-  }
-
- private:
-  std::unique_ptr<HostNetwork> network_;
-  Shape shape_;
-  TrainingSettings settings_;
-  kernels::StepClock clock_;
-};
 
 }  // namespace
 
@@ -128,7 +107,7 @@ void HostBackend::fit(Fleet& fleet, std::stop_token stop) const {
       const std::optional<Job> job = fleet.next();
       if (!job) return;
       check(*job);
-      const NetworkRequest request{job->shape, job->parameters, largest_batch(*job),
+      const NetworkRequest request{Purpose::job, job->shape, job->parameters, largest_batch(*job),
                                    threads_ / workers};
       if (auto result = run_job(*job, make_network(request), fleet, ending)) {
         fleet.finish(*job, std::move(*result));
@@ -140,17 +119,17 @@ void HostBackend::fit(Fleet& fleet, std::stop_token stop) const {
 std::unique_ptr<Predictor> HostBackend::predictor(const Shape& shape,
                                                   std::span<const float> parameters) const {
   check_network(shape, parameters);
-  return std::make_unique<HostTrainer>(
-      make_network({shape, parameters, 0, support::threads_available(threads_)}), shape,
-      TrainingSettings{});
+  return make_trainer(make_network({Purpose::predictor, shape, parameters, 0,
+                                    support::threads_available(threads_)}),
+                      shape, {.batch_size = 0});
 }
 
 std::unique_ptr<Trainer> HostBackend::trainer(const Shape& shape, std::span<const float> parameters,
                                               const TrainingSettings& settings) const {
   check_trainer(shape, parameters, settings);
-  return std::make_unique<HostTrainer>(
-      make_network({shape, parameters, settings.batch_size, support::threads_available(threads_)}),
-      shape, settings);
+  return make_trainer(make_network({Purpose::trainer, shape, parameters, settings.batch_size,
+                                    support::threads_available(threads_)}),
+                      shape, settings);
 }
 
 }  // namespace mlpfleet::backends

@@ -21,10 +21,14 @@ kernels::Team ThreadTeam::handle() {
   return {size(), this, run_all};
 }
 
-void ThreadTeam::run(int members, int tasks, kernels::Team::Callback task, const void* context) {
+void ThreadTeam::start(int members) {
   while (std::ssize(helpers_) + 1 < members) {
     helpers_.emplace_back(&ThreadTeam::help, this, static_cast<int>(helpers_.size()) + 1);
   }
+}
+
+void ThreadTeam::run(int members, int tasks, kernels::Team::Callback task, const void* context) {
+  start(members);
   members_ = members;
   task_ = task;
   context_ = context;

@@ -24,6 +24,8 @@ class ThreadTeam {
   [[nodiscard]] int size() const { return static_cast<int>(shares_.size()); }
   [[nodiscard]] kernels::Team handle();
 
+  /// Starts the threads of so many members now.
+  void start(int members);
   /// Calls `task` for each index below `tasks`, on at most `members` threads, with denormals
   /// flushed. It must not throw.
   void run(int members, int tasks, kernels::Team::Callback task, const void* context);

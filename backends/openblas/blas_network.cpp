@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "backends/cpu/processor.hpp"
@@ -17,6 +18,7 @@
 namespace mlpfleet::backends {
 namespace {
 
+using kernels::GradientUse;
 using kernels::kSumBlock;
 
 /// Activations are [unit][sample], in which the products of narrow layers run faster.
@@ -65,11 +67,21 @@ MLPFLEET_EVERY_WIDTH void sum_rows(UnitRows gradient, float* sums) {
   }
 }
 
-MLPFLEET_EVERY_WIDTH float sum_magnitudes(const float* values, std::size_t count) {
-  float sum = 0;
-#pragma omp simd reduction(+ : sum)
-  for (std::size_t i = 0; i < count; ++i) sum += __builtin_fabsf(values[i]);
-  return sum;
+MLPFLEET_EVERY_WIDTH void add_array(const float* values, std::size_t count, float* sums) {
+#pragma omp simd
+  for (std::size_t i = 0; i < count; ++i) sums[i] += values[i];
+}
+
+/// The sums of |w| and of w^2.
+MLPFLEET_EVERY_WIDTH std::pair<float, float> sum_powers(const float* values, std::size_t count) {
+  float magnitudes = 0;
+  float squares = 0;
+#pragma omp simd reduction(+ : magnitudes, squares)
+  for (std::size_t i = 0; i < count; ++i) {
+    magnitudes += __builtin_fabsf(values[i]);
+    squares += values[i] * values[i];
+  }
+  return {magnitudes, squares};
 }
 
 class BlasNetwork final : public HostNetwork {
@@ -78,24 +90,29 @@ class BlasNetwork final : public HostNetwork {
       : blas_(blas),
         widths_(request.shape.widths),
         layers_(request.shape.layers()),
-        head_{request.shape.outputs(), request.shape.loss, request.shape.output_bound},
+        quantiles_(request.shape.quantiles),
+        head_(kernels::head_of(request.shape, quantiles_.data())),
         threads_(request.threads),
         count_(request.parameters.size()) {
     for (int layer = 0; layer <= layers_; ++layer) {
       offsets_.push_back(request.shape.weight_offset(layer));
     }
     parameters_.weights = arena_.make<float>(count_);
-    std::copy(request.parameters.begin(), request.parameters.end(), parameters_.weights);
+    write(Array::parameters, request.parameters.data());
     const std::size_t stride = kernels::spread_stride(std::max(request.batch_size, kSumBlock));
     const std::size_t buffer = stride * *std::max_element(widths_.begin(), widths_.end());
-    rows_ = {0, arena_.make<std::uint32_t>(stride), arena_.make<float>(stride * head_.outputs)};
+    rows_ = {0, arena_.make<std::uint32_t>(stride), arena_.make<float>(stride * head_.outputs),
+             arena_.make<float>(stride)};
     for (float*& scratch : scratch_) scratch = arena_.make<float>(buffer);
-    if (request.batch_size == 0) return;
+    if (request.purpose == Purpose::predictor) return;
     parameters_.first_moment = arena_.make<float>(count_);
     parameters_.second_moment = arena_.make<float>(count_);
-    for (const int width : widths_) {
-      values_.push_back(
-          arena_.make<float>(std::size_t{1} * width * kernels::spread_stride(request.batch_size)));
+    const bool is_trainer = request.purpose == Purpose::trainer;
+    if (is_trainer) gradient_sums_ = arena_.make<float>(count_);
+    for (const std::size_t width : widths_) {
+      const std::size_t floats = width * kernels::spread_stride(request.batch_size);
+      values_.push_back(arena_.make<float>(floats));
+      if (is_trainer) deltas_.push_back(arena_.make<float>(floats));
     }
     std::size_t largest = 0;
     for (int layer = 0; layer < layers_; ++layer) largest = std::max(largest, weight_count(layer));
@@ -105,35 +122,68 @@ class BlasNetwork final : public HostNetwork {
 
   float step(const DataView& data, const kernels::Batch& batch,
              const kernels::Update& update) override {
-    const int count = batch.count;
-    float* delta = forward(data, batch, [&](int layer) { return values_[layer]; });
-    const float loss = glue_.batch_loss(head_, rows_, data.labels != nullptr, count, delta);
-    const int stride = static_cast<int>(rows_.stride);
-    sum_rows({delta, head_.outputs, count, stride}, bias_gradient_);
+    const float loss = glue_.batch_loss(head_, rows_, data, batch.count, keep_forward(data, batch));
+    backward({}, update);
+    return loss;
+  }
+
+  void forward(const float* inputs, int count, float* outputs, void* /*stream*/) override {
+    const float* const values = keep_forward({.inputs = inputs}, {0, count});
+    glue_.transpose({values, head_.outputs, count, stride_}, outputs, head_.outputs);
+  }
+
+  void load_output_gradient(const float* gradient, void* /*stream*/) override {
+    glue_.transpose({gradient, samples_, head_.outputs, head_.outputs}, values_.back(), stride_);
+  }
+
+  void backward(kernels::BackwardPlan plan, const kernels::Update& update) override {
+    blas_.use_threads(threads_);
+    float* delta = values_.back();
     for (int layer = layers_ - 1; layer >= 0; --layer) {
       const int inputs = widths_[layer];
       const int outputs = widths_[layer + 1];
-      const kernels::ParameterRows weights = parameters_ + offsets_[layer];
-      glue_.update_array(weights + weight_count(layer), bias_gradient_, outputs,
-                         update.for_biases());
-      blas_.multiply(outputs, inputs, count, {delta, stride}, {values_[layer], stride, true},
-                     gradient_, inputs);
-      if (layer > 0) {
-        float* const earlier = scratch_[layer % 2];
-        blas_.multiply(inputs, count, outputs, {weights.weights, inputs, true}, {delta, stride},
-                       earlier, stride);
-        gate_and_sum({earlier, inputs, count, stride}, values_[layer], bias_gradient_);
-        delta = earlier;
+      const std::ptrdiff_t weights = offsets_[layer];
+      if (layer + 1 < layers_ && plan.hidden_deltas) {
+        gate_and_sum({delta, outputs, samples_, stride_}, values_[layer + 1], bias_gradient_);
+      } else {
+        sum_rows({delta, outputs, samples_, stride_}, bias_gradient_);
       }
-      glue_.update_array(weights, gradient_, weight_count(layer), update);
+      if (plan.parameters != GradientUse::none) {
+        blas_.multiply(outputs, inputs, samples_, {delta, stride_}, {values_[layer], stride_, true},
+                       gradient_, inputs);
+      }
+      float* const earlier = plan.is_whole_step() ? scratch_[layer % 2] : deltas_[layer];
+      if (plan.passes_through(layer)) {
+        blas_.multiply(inputs, samples_, outputs, {parameters_.weights + weights, inputs, true},
+                       {delta, stride_}, earlier, stride_);
+      }
+      delta = earlier;
+      if (plan.parameters == GradientUse::update)
+        update_layer(layer, gradient_, bias_gradient_, update);
+      if (plan.parameters == GradientUse::accumulate) {
+        add_array(gradient_, weight_count(layer), gradient_sums_ + weights);
+        add_array(bias_gradient_, outputs, gradient_sums_ + weights + weight_count(layer));
+      }
     }
-    return loss;
   }
+
+  void store_input_gradient(float* gradient, void* /*stream*/) override {
+    glue_.transpose({deltas_[0], widths_[0], samples_, stride_}, gradient, widths_[0]);
+  }
+
+  void update_from_sums(const kernels::Update& update) override {
+    for (int layer = 0; layer < layers_; ++layer) {
+      const float* const sums = gradient_sums_ + offsets_[layer];
+      update_layer(layer, sums, sums + weight_count(layer), update);
+    }
+  }
+
+  void clear_sums() override { std::fill_n(gradient_sums_, count_, 0.0F); }
 
   float loss_sum(const DataView& data) override {
     kernels::CompensatedSum sum;
     infer(data, [&](std::size_t /*first*/, int count, float* outputs) {
-      sum.add(glue_.batch_loss(head_, rows_, data.labels != nullptr, count, outputs));
+      sum.add(glue_.batch_loss(head_, rows_, data, count, outputs));
     });
     return sum.total;
   }
@@ -145,36 +195,55 @@ class BlasNetwork final : public HostNetwork {
     });
   }
 
-  float penalised_magnitude(bool with_biases) override {
+  float penalty_sum(const kernels::PenaltySum& terms) override {
     float total = 0;
     for (int layer = 0; layer < layers_; ++layer) {
       const float* const weights = parameters_.weights + offsets_[layer];
-      total += sum_magnitudes(weights, weight_count(layer)) +
-               sum_magnitudes(weights + weight_count(layer), widths_[layer + 1]) *
-                   (with_biases ? 1.0F : 0.0F);
+      const auto [magnitudes, squares] = sum_powers(weights, weight_count(layer));
+      total +=
+          terms.linear * magnitudes + terms.quadratic * squares +
+          terms.of_biases * sum_powers(weights + weight_count(layer), widths_[layer + 1]).first;
     }
     return total;
   }
 
   void save() override { kept_.assign(parameters_.weights, parameters_.weights + count_); }
   void restore() override { std::copy(kept_.begin(), kept_.end(), parameters_.weights); }
-  std::vector<float> read(Array array) override {
-    const float* const values = array_of(parameters_, array);
-    return {values, values + count_};
+  void read(Array array, float* values) override {
+    const float* const ours = array_of(parameters_, gradient_sums_, array);
+    std::transform(ours, ours + count_, values, [](float value) { return value + 0.0F; });
+  }
+  void write(Array array, const float* values) override {
+    std::copy_n(values, count_, array_of(parameters_, gradient_sums_, array));
   }
 
  private:
+  void update_layer(int layer, const float* of_weights, const float* of_biases,
+                    const kernels::Update& update) {
+    const kernels::ParameterRows weights = parameters_ + offsets_[layer];
+    glue_.update_array(weights, of_weights, weight_count(layer), update);
+    glue_.update_array(weights + weight_count(layer), of_biases, widths_[layer + 1],
+                       update.for_biases());
+  }
+
+  /// A forward pass that keeps every layer's values. Returns the outputs.
+  float* keep_forward(const DataView& data, const kernels::Batch& batch) {
+    samples_ = batch.count;
+    stride_ = kernels::spread_stride(batch.count);
+    return forward_into(data, batch, [&](int layer) { return values_[layer]; });
+  }
+
   [[nodiscard]] std::size_t weight_count(int layer) const {
     return static_cast<std::size_t>(widths_[layer]) * widths_[layer + 1];
   }
 
   /// `buffer(i)` holds the values that enter layer i. Returns the outputs.
   template <class Buffer>
-  float* forward(const DataView& data, const kernels::Batch& batch, const Buffer& buffer) {
+  float* forward_into(const DataView& data, const kernels::Batch& batch, const Buffer& buffer) {
     blas_.use_threads(threads_);
     const int stride = kernels::spread_stride(batch.count);
     rows_.stride = stride;
-    glue_.load_batch(data, batch, widths_.front(), head_.outputs, rows_, buffer(0));
+    glue_.load_batch(data, batch, widths_.front(), head_, rows_, buffer(0));
     for (int layer = 0; layer < layers_; ++layer) {
       const int inputs = widths_[layer];
       const int outputs = widths_[layer + 1];
@@ -188,10 +257,7 @@ class BlasNetwork final : public HostNetwork {
     }
     // The loss works on whole vectors, and wants finite values in their spare lanes.
     float* const outputs = buffer(layers_);
-    for (int k = 0; k < head_.outputs; ++k) {
-      float* const row = outputs + std::ptrdiff_t{k} * stride;
-      std::fill(row + batch.count, row + kernels::round_up(batch.count, glue_.lanes), 0.0F);
-    }
+    clear_spare_lanes({outputs, head_.outputs, batch.count, stride}, glue_.lanes);
     return outputs;
   }
 
@@ -200,8 +266,8 @@ class BlasNetwork final : public HostNetwork {
     for (std::size_t first = 0; first < data.size; first += kSumBlock) {
       const int count = static_cast<int>(std::min<std::size_t>(kSumBlock, data.size - first));
       consume(first, count,
-              forward(data, {static_cast<std::uint32_t>(first), count},
-                      [&](int layer) { return scratch_[layer % 2]; }));
+              forward_into(data, {static_cast<std::uint32_t>(first), count},
+                           [&](int layer) { return scratch_[layer % 2]; }));
     }
   }
 
@@ -209,6 +275,7 @@ class BlasNetwork final : public HostNetwork {
   const kernels::KernelTable& glue_ = *fastest_instruction_set().kernels;
   std::vector<int> widths_;
   int layers_;
+  std::vector<float> quantiles_;
   kernels::Head head_;
   int threads_;
   std::size_t count_;
@@ -218,6 +285,10 @@ class BlasNetwork final : public HostNetwork {
   std::vector<float> kept_;
   kernels::BatchRows rows_{};
   std::vector<float*> values_;
+  int samples_ = 0;  ///< In `values_`, whose rows lie `stride_` apart.
+  int stride_ = 0;
+  std::vector<float*> deltas_;  ///< For a backward pass whose deltas are needed again.
+  float* gradient_sums_ = nullptr;
   float* scratch_[2] = {};
   float* gradient_ = nullptr;
   float* bias_gradient_ = nullptr;

@@ -2,11 +2,12 @@
 
 // The backward pass and the update, fused. Everything that concerns one input of a layer lies in
 // one row: its weights' gradient, its own gradient and its weights' update. So a panel of rows goes
-// through all three while it is in cache, and no gradient of a whole layer is ever stored.
+// through all three while it is in cache, and a step never stores a whole layer's gradient.
 
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/backward_plan.hpp"
 #include "kernels/cpu/dot_product.hpp"
 #include "kernels/cpu/panels.hpp"
 #include "kernels/cpu/product.hpp"
@@ -18,7 +19,7 @@
 
 namespace mlpfleet::kernels {
 
-/// Overwrites a ReLU's values with the gradient at its input.
+/// The deltas of a layer's inputs, which are 0 wherever their gates are. The two may be one matrix.
 template <Lanes V>
 struct InputGradientProduct : WholeVectors<V> {
   TermList terms;
@@ -26,16 +27,23 @@ struct InputGradientProduct : WholeVectors<V> {
   const float* weights;
   std::ptrdiff_t weight_stride;
   const int* units;
-  float* values;
+  StridedRows gates;
+  float* deltas;
   std::ptrdiff_t stride;
+  struct Place {
+    const float* gate;
+    float* row;
+  };
 
   [[nodiscard]] MLPFLEET_INLINE const float* factors(int row) const {
     return weights + units[row] * weight_stride;
   }
-  [[nodiscard]] MLPFLEET_INLINE float* place(int row) const { return values + units[row] * stride; }
-  MLPFLEET_INLINE static V start(float* /*row*/, std::ptrdiff_t /*column*/) { return 0.0F; }
-  MLPFLEET_INLINE static void finish(float* row, std::ptrdiff_t column, V sum) {
-    if_fired(V::load(row + column), sum).store(row + column);
+  [[nodiscard]] MLPFLEET_INLINE Place place(int row) const {
+    return {gates(units[row]), deltas + units[row] * stride};
+  }
+  MLPFLEET_INLINE static V start(Place /*place*/, std::ptrdiff_t /*column*/) { return 0.0F; }
+  MLPFLEET_INLINE static void finish(Place place, std::ptrdiff_t column, V sum) {
+    if_fired(V::load(place.gate + column), sum).store(place.row + column);
   }
 };
 
@@ -76,27 +84,50 @@ void plan_spread(const Layer& layer, const Units& outputs, const TrainingPass& p
   }
 }
 
+/// Returns a function from an offset in a weight row to that vector's gradients.
+template <Lanes V>
+MLPFLEET_INLINE auto spread_row(const float* packed, const TrainingPass& pass) {
+  return [packed, sources = pass.spread_sources, starts = pass.spread_starts](std::size_t offset) {
+    return V::load_spread(packed + starts[offset / V::kWidth], sources + offset);
+  };
+}
+
+template <Lanes V>
+[[gnu::noinline]] void accumulate_panel(const Layer& layer, RowList rows, StridedRows gradients,
+                                        const TrainingPass& pass) {
+  for (int index = 0; index < rows.count; ++index) {
+    float* const sums = layer.gradient_sums + rows.rows[index] * layer.stride;
+    const auto gradient = spread_row<V>(gradients(index), pass);
+    for (int offset = 0; offset < layer.outputs; offset += V::kWidth) {
+      (V::load(sums + offset) + gradient(offset)).store(sums + offset);
+    }
+  }
+}
+
 template <Lanes V>
 [[gnu::noinline]] void update_panel(const Layer& layer, RowList rows, StridedRows gradients,
                                     const TrainingPass& pass, const Update& update) {
   const std::ptrdiff_t count = round_up(layer.outputs, V::kWidth);
-  const std::int32_t* const sources = pass.spread_sources;
-  const int* const starts = pass.spread_starts;
-  const auto gradient = [&](int index) {
-    return [=, packed = gradients(index)](std::size_t offset) {
-      return V::load_spread(packed + starts[offset / V::kWidth], sources + offset);
-    };
-  };
+  const auto gradient = [&](int index) { return spread_row<V>(gradients(index), pass); };
   const auto parameters = [&](int index) {
     return layer.parameters + rows.rows[index] * layer.stride;
   };
 
   const int weight_rows = rows.count - (rows.rows[rows.count - 1] == layer.inputs ? 1 : 0);
   int index = 0;
-  if (update.is_plain_adam()) {
-    AdamPipeline<V> pipeline(update.step, count);
+  const auto run_pipeline = [&](const StepCoefficients& step) __attribute__((always_inline)) {
+    AdamPipeline<V> pipeline(step, count);
     for (; index < weight_rows; ++index) pipeline.add(parameters(index), gradient(index));
     pipeline.finish();
+  };
+  if (update.is_plain_adam()) {
+    // In each copy the compiler knows whether there is an L2 term, so the loops do not ask.
+    const StepCoefficients step = update.step;
+    if (step.penalty.l2 == 0) {
+      run_pipeline({step.step_size, step.beta1, step.beta2, step.epsilon, {step.penalty.l1}});
+    } else {
+      run_pipeline(step);
+    }
   }
   for (; index < rows.count; ++index) {
     update_row<V>(parameters(index), count, gradient(index),
@@ -105,55 +136,72 @@ template <Lanes V>
   for (index = 0; index < weight_rows; ++index) ++layer.steps_applied[rows.rows[index]];
 }
 
-/// Expects the gradient in the layer's outputs, and leaves it in its inputs.
+/// The gradients of a panel's weights, for the live outputs side by side.
+template <Lanes V>
+MLPFLEET_INLINE StridedRows weight_gradients(RowList panel, RowList deltas, int count,
+                                             bool in_sequence, const TrainingPass& pass,
+                                             int member) {
+  const std::ptrdiff_t stride = pass.gradient_stride;
+  float* const gradients = pass.gradients + member * kPanelRows * stride;
+  if (!in_sequence) {
+    return {gradients,
+            dot_products<V>(panel, deltas, round_up(count, V::kWidth), gradients, stride)};
+  }
+  for (int block = 0; block < count; block += kSumBlock) {
+    const WeightGradientProduct<V> product{
+        .terms = {{1, stride}, smaller(kSumBlock, count - block)},
+        .vectors = pass.transposed + block * stride,
+        .inputs = panel,
+        .first_sample = block,
+        .results = gradients,
+        .stride = stride};
+    multiply<V>(product, panel.count, 0, round_up(deltas.count, V::kWidth));
+  }
+  return {gradients, stride};
+}
+
+/// Expects the deltas of the layer's outputs.
 template <Lanes V>
 void backward_layer(const LayerStack& stack, int index, const TrainingPass& pass, int count,
-                    const Update& update) {
+                    BackwardPlan plan, const Update& update) {
   const Layer& layer = stack.layers[index];
   const Units& inputs = pass.units[index];
   const Units& outputs = pass.units[index + 1];
+  const auto deltas_of = plan.is_whole_step() ? &Units::values : &Units::deltas;
   const std::ptrdiff_t stride = pass.batch.stride;
-  const std::ptrdiff_t gradient_stride = pass.gradient_stride;
   const int samples = round_up(count, V::kWidth);
-  const RowList deltas{outputs.values, stride, outputs.live, outputs.live_count};
+  const RowList deltas{outputs.*deltas_of, stride, outputs.live, outputs.live_count};
+  // The network's own inputs come from no ReLU, so the row of ones is their gate.
+  const StridedRows gates = index > 0 ? StridedRows{inputs.values, stride}
+                                      : StridedRows{inputs.values + layer.inputs * stride, 0};
 
+  const bool has_gradients = plan.parameters != GradientUse::none;
   const bool in_sequence = sums_in_sequence(layer.inputs, layer.outputs, count);
-  if (in_sequence) {
+  if (has_gradients && in_sequence) {
     transpose<V>([&](int row) { return deltas[row]; }, deltas.count, samples, pass.transposed,
-                 gradient_stride);
+                 pass.gradient_stride);
   }
   for (int i = 0; i < deltas.count; ++i) pass.terms[i] = {deltas.rows[i], deltas.rows[i] * stride};
-  plan_spread<V>(layer, outputs, pass);
+  if (has_gradients) plan_spread<V>(layer, outputs, pass);
 
   const auto compute_panel = [&](int first, int rows, int member) {
     const RowList panel{inputs.values, stride, inputs.live + first, rows};
-    float* const gradients = pass.gradients + member * kPanelRows * gradient_stride;
-    StridedRows packed{gradients, gradient_stride};
-    if (in_sequence) {
-      for (int block = 0; block < count; block += kSumBlock) {
-        const WeightGradientProduct<V> product{
-            .terms = {{1, gradient_stride}, smaller(kSumBlock, count - block)},
-            .vectors = pass.transposed + block * gradient_stride,
-            .inputs = panel,
-            .first_sample = block,
-            .results = gradients,
-            .stride = gradient_stride};
-        multiply<V>(product, rows, 0, round_up(deltas.count, V::kWidth));
-      }
-    } else {
-      packed.stride = dot_products<V>(panel, deltas, samples, gradients, gradient_stride);
-    }
-    if (index > 0) {
+    StridedRows packed{};
+    if (has_gradients)
+      packed = weight_gradients<V>(panel, deltas, count, in_sequence, pass, member);
+    if (plan.passes_through(index)) {
       const InputGradientProduct<V> product{.terms = {pass.terms, deltas.count},
-                                            .vectors = outputs.values,
+                                            .vectors = deltas.matrix,
                                             .weights = layer.row(0),
                                             .weight_stride = layer.stride,
                                             .units = panel.rows,
-                                            .values = inputs.values,
+                                            .gates = gates,
+                                            .deltas = inputs.*deltas_of,
                                             .stride = stride};
       multiply<V>(product, smaller(rows, inputs.live_count - first), 0, samples);
     }
-    update_panel<V>(layer, panel, packed, pass, update);
+    if (plan.parameters == GradientUse::update) update_panel<V>(layer, panel, packed, pass, update);
+    if (plan.parameters == GradientUse::accumulate) accumulate_panel<V>(layer, panel, packed, pass);
   };
   // The row after the live inputs is the bias's.
   for_each_panel<V>(pass.team, inputs.live_count + 1, std::int64_t{2} * deltas.count * samples,

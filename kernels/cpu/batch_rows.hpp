@@ -43,9 +43,9 @@ void gather_columns(const float* samples, int columns, const BatchRows& rows, in
   transpose<V>(sample, round_up(count, V::kWidth), columns, to, rows.stride);
 }
 
-/// Fills `inputs` as [input][sample], and the targets if the data has any.
+/// Fills `inputs` as [input][sample], and the targets and weights if the data has any.
 template <Lanes V>
-void load_batch(const DataView& data, const Batch& batch, int input_count, int output_count,
+void load_batch(const DataView& data, const Batch& batch, int input_count, const Head& head,
                 const BatchRows& rows, float* inputs) {
   list_samples<V>(batch, rows.indices);
   gather_columns<V>(data.inputs, input_count, rows, batch.count, inputs);
@@ -54,8 +54,9 @@ void load_batch(const DataView& data, const Batch& batch, int input_count, int o
       rows.targets[i] = static_cast<float>(data.labels[rows.indices[i]]);
     }
   } else if (data.targets != nullptr) {
-    gather_columns<V>(data.targets, output_count, rows, batch.count, rows.targets);
+    gather_columns<V>(data.targets, head.targets(), rows, batch.count, rows.targets);
   }
+  if (data.weights != nullptr) gather_columns<V>(data.weights, 1, rows, batch.count, rows.weights);
 }
 
 /// One vector of samples, as loss.hpp wants it. Results replace the outputs.
@@ -76,9 +77,10 @@ struct OutputRows {
 
 inline constexpr float kLaneNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
-/// Replaces the outputs by the gradient of the mean loss, and returns the sum of the losses.
+/// Replaces the outputs by the gradient of the mean loss, and returns the sum of the losses. The
+/// weights of `data` multiply both, and so must have a mean of 1.
 template <Lanes V>
-float batch_loss(const Head& head, const BatchRows& rows, bool labelled, int count,
+float batch_loss(const Head& head, const BatchRows& rows, const DataView& data, int count,
                  float* outputs) {
   const V scale = 1.0F / static_cast<float>(count);
   float total = 0;
@@ -86,8 +88,10 @@ float batch_loss(const Head& head, const BatchRows& rows, bool labelled, int cou
     float parts[kPartialSums] = {};
     for (int first = block; first < smaller(block + kSumBlock, count); first += V::kWidth) {
       const V is_real = V(static_cast<float>(count - first)) - V::load(kLaneNumbers);
-      const OutputRows<V> vector{outputs + first, rows.stride, rows.targets + first, labelled};
-      const V loss = loss_and_gradient(head, vector, if_positive(is_real, scale));
+      const OutputRows<V> vector{outputs + first, rows.stride, rows.targets + first,
+                                 data.labels != nullptr};
+      const V weight = data.weights == nullptr ? 1.0F : V::load(rows.weights + first);
+      const V loss = weight * loss_and_gradient(head, vector, if_positive(is_real, weight * scale));
       float* const part = parts + first % kPartialSums;
       (V::load(part) + if_positive(is_real, loss)).store(part);
     }

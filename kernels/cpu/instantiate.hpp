@@ -29,11 +29,12 @@ double peak_flops(std::int64_t rounds) {
 template <Lanes V>
 consteval KernelTable instantiate() {
   return {.lanes = V::kWidth,
-          .train_step = train_step<V>,
+          .training_forward = training_forward<V>,
+          .backward = backward<V>,
           .clear_backlog = clear_backlog<V>,
           .evaluate = evaluate<V>,
           .predict = predict<V>,
-          .penalised_magnitude = penalised_magnitude<V>,
+          .penalty_sum = penalty_sum<V>,
           .dense_forward = dense_forward<V>,
           .dense_backward = dense_backward<V>,
           .softmax_cross_entropy = softmax_cross_entropy<V>,
@@ -41,6 +42,7 @@ consteval KernelTable instantiate() {
           .load_batch = load_batch<V>,
           .batch_loss = batch_loss<V>,
           .store_predictions = store_predictions<V>,
+          .transpose = transpose_matrix<V>,
           .peak_flops = peak_flops<V>};
 }
 

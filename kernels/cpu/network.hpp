@@ -16,8 +16,7 @@ namespace mlpfleet::kernels {
 template <Lanes V>
 float* forward(const LayerStack& stack, const Pass& pass, const Team& team, const Backlog* backlog,
                const DataView& data, const Batch& batch) {
-  load_batch<V>(data, batch, stack.layers[0].inputs, stack.head.outputs, pass.batch,
-                pass.units[0].values);
+  load_batch<V>(data, batch, stack.layers[0].inputs, stack.head, pass.batch, pass.units[0].values);
   for (int index = 0; index < stack.layer_count; ++index) {
     if (backlog != nullptr) wake<V>(stack.layers[index], pass.units[index], *backlog);
     forward_layer<V>(stack, index, pass, team, round_up(batch.count, V::kWidth));
@@ -25,27 +24,32 @@ float* forward(const LayerStack& stack, const Pass& pass, const Team& team, cons
   return pass.units[stack.layer_count].values;
 }
 
+/// Keeps every layer's values for `backward`, and returns the outputs.
 template <Lanes V>
-float train_step(const LayerStack& stack, TrainingPass& pass, const DataView& data,
-                 const Batch& batch, const Update& update) {
-  Backlog& backlog = *pass.backlog;
-  if (backlog.steps == kMaxBacklog) clear_backlog<V>(stack, pass);
-  float* const outputs = forward<V>(stack, pass, pass.team, &backlog, data, batch);
-  const float loss =
-      batch_loss<V>(stack.head, pass.batch, data.labels != nullptr, batch.count, outputs);
+float* training_forward(const LayerStack& stack, TrainingPass& pass, const DataView& data,
+                        const Batch& batch) {
+  if (pass.backlog->steps == kMaxBacklog) clear_backlog<V>(stack, pass);
+  return forward<V>(stack, pass, pass.team, pass.backlog, data, batch);
+}
+
+/// Expects the gradient in place of the outputs, with zeros in the lanes past `count`.
+template <Lanes V>
+void backward(const LayerStack& stack, TrainingPass& pass, int count, BackwardPlan plan,
+              const Update& update) {
   for (int index = stack.layer_count - 1; index >= 0; --index) {
-    backward_layer<V>(stack, index, pass, batch.count, update);
+    backward_layer<V>(stack, index, pass, count, plan, update);
   }
+  if (plan.parameters != GradientUse::update) return;
+  Backlog& backlog = *pass.backlog;
   backlog.rule = update;
   backlog.step_sizes[backlog.steps++] = update.step.step_size;
-  return loss;
 }
 
 template <Lanes V>
 float evaluate(const LayerStack& stack, const Pass& pass, const DataView& data,
                const Batch& batch) {
   float* const outputs = forward<V>(stack, pass, Team{}, nullptr, data, batch);
-  return batch_loss<V>(stack.head, pass.batch, data.labels != nullptr, batch.count, outputs);
+  return batch_loss<V>(stack.head, pass.batch, data, batch.count, outputs);
 }
 
 template <Lanes V>
@@ -61,7 +65,7 @@ void predict(const LayerStack& stack, const Pass& pass, const float* inputs, int
 }
 
 template <Lanes V>
-float penalised_magnitude(const LayerStack& stack, const TrainingPass& pass, bool with_biases) {
+float penalty_sum(const LayerStack& stack, const TrainingPass& pass, PenaltySum terms) {
   float* const sums = pass.gradients;  // Free between steps.
   float total = 0;
   for (int index = 0; index < stack.layer_count; ++index) {
@@ -70,7 +74,7 @@ float penalised_magnitude(const LayerStack& stack, const TrainingPass& pass, boo
       for (int unit = 0; unit < layer.outputs; unit += V::kWidth) {
         const V sum = row == 0 ? V(0.0F) : V::load(sums + unit);
         const V value = V::load(layer.row(row) + unit);
-        (row < layer.inputs ? sum + abs(value) : add_bias_magnitude(sum, value, with_biases))
+        (row < layer.inputs ? terms.add_weight(sum, value) : terms.add_bias(sum, value))
             .store(sums + unit);
       }
     }

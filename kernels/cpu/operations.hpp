@@ -90,8 +90,11 @@ void parameter_gradients(const DenseBackward& op) {
                          .vectors = panel,
                          .result = {op.bias_gradient, outputs, 1, 1},
                          .accumulate = block > 0};
-    for (int sample = 0; sample < samples; ++sample) panel[sample * kPanelWidth] = 1;
-    multiply_plain<V>(product);
+    if (op.bias_gradient != nullptr) {
+      for (int sample = 0; sample < samples; ++sample) panel[sample * kPanelWidth] = 1;
+      multiply_plain<V>(product);
+    }
+    if (op.weight_gradient.data == nullptr) continue;
     for (int input = 0; input < op.inputs.rows; input += kPanelWidth) {
       const int width = smaller(kPanelWidth, op.inputs.rows - input);
       transpose<V>(StridedRows{op.inputs.data + input * op.inputs.stride + block, op.inputs.stride},

@@ -13,8 +13,7 @@ namespace mlpfleet::kernels {
 template <Lanes V, class Body>
 MLPFLEET_INLINE void for_each_panel(const Team& team, int rows, std::int64_t multiply_adds_per_row,
                                     const Body& body) {
-  constexpr std::int64_t kWorthSharing = 1'000'000;
-  const bool share = team.size > 1 && rows * multiply_adds_per_row >= kWorthSharing;
+  const bool share = team.size > 1 && rows * multiply_adds_per_row >= Team::kWorthSharing;
   if (!share && rows <= kPanelRows) return body(0, rows, 0);
 
   // Panels are whole tiles, and every thread gets the same number of them.

@@ -67,4 +67,10 @@ struct StridedRows {
   MLPFLEET_INLINE const float* operator()(int row) const { return matrix + row * stride; }
 };
 
+/// `to` has a row for each column of `from`, `stride` floats apart.
+template <Lanes V>
+void transpose_matrix(const ConstMatrix& from, float* to, std::ptrdiff_t stride) {
+  transpose<V>(StridedRows{from.data, from.stride}, from.rows, from.columns, to, stride);
+}
+
 }  // namespace mlpfleet::kernels

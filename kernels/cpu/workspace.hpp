@@ -29,7 +29,8 @@ struct Layer {
   int outputs;
   std::ptrdiff_t stride;
   ParameterRows parameters;
-  int* steps_applied;  ///< Per row, how many of the backlog's steps it has had.
+  int* steps_applied;    ///< Per row, how many of the backlog's steps it has had.
+  float* gradient_sums;  ///< Laid out as the weights. Only a `Trainer` has them.
 
   [[nodiscard]] MLPFLEET_INLINE float* row(int input) const {
     return parameters.weights + input * stride;
@@ -52,6 +53,9 @@ struct Team {
     (*static_cast<const Body*>(body))(index, member);
   }
 
+  /// The multiply-adds from which work repays waking them.
+  static constexpr std::int64_t kWorthSharing = 1'000'000;
+
   int size = 1;
   void* threads = nullptr;
   void (*run)(void* threads, int tasks, Callback task, const void* context) = nullptr;
@@ -65,8 +69,8 @@ struct LayerStack {
   bool skip_dead_units;
 };
 
-/// One layer's values on a batch, a row per unit with the samples in the lanes. The backward pass
-/// overwrites them with their gradients. Rows of dead units hold garbage and are never read. For
+/// One layer's values on a batch, a row per unit with the samples in the lanes. A training step
+/// overwrites them with their deltas. Rows of dead units hold garbage and are never read. For
 /// training, a last row of ones stands for the next layer's bias.
 struct Units {
   float* values;
@@ -75,6 +79,7 @@ struct Units {
   float* lowest;   ///< Likewise, for the network's inputs. Null after a ReLU, where it is 0.
   int* live;       ///< The units that are not 0 on the whole batch, rising; then the row of ones.
   int live_count;
+  float* deltas;  ///< For a backward pass that must keep the values. The outputs' are their values.
 };
 
 /// Where one term of a product finds its two operands.
@@ -88,6 +93,7 @@ struct BatchRows {
   std::ptrdiff_t stride;   ///< Of every matrix with samples in the lanes.
   std::uint32_t* indices;  ///< [stride]
   float* targets;          ///< [outputs][stride]; labels take the first row.
+  float* weights;          ///< [stride]
 };
 
 /// The scratch of one pass through a network.

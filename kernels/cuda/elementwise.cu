@@ -54,9 +54,30 @@ MLPFLEET_DEVICE void run(const UpdateLayer& task) {
   for (int block = 1; block < task.blocks; ++block) {
     gradient += task.gradients.row(member(), block)[index];
   }
+  if (task.sums != nullptr) {
+    task.sums[index] += gradient;
+    return;
+  }
   const Update rule = task.parameters.passes[member()].step.update;
   parameter.update(gradient, index < task.size.weights() ? rule : rule.for_biases());
   parameter.store(at);
+}
+
+MLPFLEET_DEVICE void run(const SetPass& task) {
+  if (thread() == 0) *task.to = task.pass;
+}
+
+MLPFLEET_DEVICE void run(const LoadRows& task) {
+  const std::ptrdiff_t unit = grid_thread() / task.rows.stride;
+  const std::ptrdiff_t sample = grid_thread() % task.rows.stride;
+  if (unit >= task.width) return;
+  task.rows.row(0, unit)[sample] = sample < task.count ? task.from[sample * task.width + unit] : 0;
+}
+
+MLPFLEET_DEVICE void run(const StoreRows& task) {
+  const std::ptrdiff_t sample = grid_thread() / task.width;
+  if (sample >= task.count) return;
+  task.to[grid_thread()] = task.rows.row(0, grid_thread() % task.width)[sample];
 }
 
 MLPFLEET_DEVICE void run(const GatherInputs& task) {
@@ -100,13 +121,13 @@ MLPFLEET_DEVICE void run(const Predict& task) {
   for (int k = 0; k < task.head.outputs; ++k) results[k] = rows.result(k).value;
 }
 
-MLPFLEET_DEVICE void run(const UnitMagnitudes& task) {
+MLPFLEET_DEVICE void run(const UnitPenalties& task) {
   const std::ptrdiff_t unit = grid_thread();
   if (unit >= task.size.outputs) return;
   const float bias = task.weights.row(member(), task.size.outputs)[unit];
   task.results.row(member(), 0)[unit] =
-      unit_magnitude(task.weights.row(member(), unit), task.size.inputs, 1, bias,
-                     task.passes[member()].step.update.l1_on_biases);
+      unit_penalty(task.weights.row(member(), unit), task.size.inputs, 1, bias,
+                   task.passes[member()].step.update.penalty_sum());
 }
 
 MLPFLEET_DEVICE void run(const AddBiases& task) {
@@ -197,10 +218,13 @@ MLPFLEET_DEVICE void run(const Single<AdamUpdate>& task) {
 
 template Kernel<InterleavedGradient> kernel_for();
 template Kernel<UpdateLayer> kernel_for();
+template Kernel<SetPass> kernel_for();
+template Kernel<LoadRows> kernel_for();
+template Kernel<StoreRows> kernel_for();
 template Kernel<GatherInputs> kernel_for();
 template Kernel<BatchLoss> kernel_for();
 template Kernel<Predict> kernel_for();
-template Kernel<UnitMagnitudes> kernel_for();
+template Kernel<UnitPenalties> kernel_for();
 template Kernel<AddBiases> kernel_for();
 template Kernel<GateAndSum> kernel_for();
 template Kernel<MultiplyAdds> kernel_for();

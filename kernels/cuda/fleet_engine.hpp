@@ -34,15 +34,15 @@ inline MLPFLEET_DEVICE_CALL void exchange_kept(bool save) {
   __syncthreads();
 }
 
-inline MLPFLEET_DEVICE_CALL float total_magnitude() {
+inline MLPFLEET_DEVICE_CALL float total_penalty() {
   float total = 0;
   for (int layer = 0; layer < job().layers; ++layer) {
     const int inputs = level(layer).width;
     const int outputs = level(layer + 1).width;
     for (int unit = thread(); unit < outputs; unit += kFleetThreads) {
       const float* const weights = parameters_of(level(layer)).weights + unit;
-      highest()[unit] = unit_magnitude(weights, inputs, outputs, weights[inputs * outputs],
-                                       job().plan.settings.l1_on_biases);
+      highest()[unit] = unit_penalty(weights, inputs, outputs, weights[inputs * outputs],
+                                     penalty_sum_of(job().plan.settings));
     }
     __syncthreads();
     for (int unit = 0; unit < outputs; ++unit) total += highest()[unit];
@@ -137,9 +137,9 @@ class FleetEngine {
     return total / static_cast<float>(size);
   }
 
-  MLPFLEET_DEVICE float penalised_magnitude() {
+  MLPFLEET_DEVICE float penalty_sum() {
     settle();
-    return total_magnitude();
+    return total_penalty();
   }
   MLPFLEET_DEVICE static void record(int epoch, const EpochLoss& loss) {
     if (thread() == 0) job().history[epoch] = loss;

@@ -81,7 +81,8 @@ MLPFLEET_DEVICE void run(const Tiled<WideWeightGradientProduct, Side>& product) 
   using Loader = StageLoader<Tiling, Runs::along_depth>;
   const LayerSize& size = product.size;
   const TileCorner<Side> corner(size.outputs, size.inputs);
-  const bool sums_a_bias = corner.column == 0 && thread() < smaller(Side, corner.rows);
+  const bool sums_a_bias = product.bias_gradient.data != nullptr && corner.column == 0 &&
+                           thread() < smaller(Side, corner.rows);
   const int begin = static_cast<int>(blockIdx.z) * kSumBlock;
   const int end = product.block_stride == 0 ? size.samples : begin + 1;
   const std::ptrdiff_t shift = blockIdx.z * product.block_stride;
@@ -109,6 +110,7 @@ MLPFLEET_DEVICE void run(const Tiled<WideWeightGradientProduct, Side>& product) 
                        product.bias_gradient.row(member(), 0) + shift + unit, size.weights() + unit,
                        1, first > begin, updates, true);
     }
+    if (product.weight_gradient.data == nullptr) continue;
     tile.for_each(corner.rows, corner.columns, [&](int row, int column, int count, Quad sums) {
       row += corner.row;
       column += corner.column;

@@ -33,6 +33,7 @@ struct SampleRows {
 };
 
 /// Replaces a column's outputs by the gradient of the batch's mean loss, and returns its own loss.
+/// The weights of `data` multiply both, and so must have a mean of 1.
 template <class Place>
 MLPFLEET_DEVICE float column_loss(const Head& head, const DataView& data, const Batch& batch,
                                   int column, Place place) {
@@ -41,10 +42,11 @@ MLPFLEET_DEVICE float column_loss(const Head& head, const DataView& data, const 
   if (data.labels != nullptr) {
     rows.label = static_cast<float>(data.labels[sample]);
   } else {
-    rows.targets = data.targets + sample * head.outputs;
+    rows.targets = data.targets + sample * head.targets();
   }
+  const float weight = data.weights == nullptr ? 1.0F : data.weights[sample];
   const float scale = column < batch.count ? 1.0F / static_cast<float>(batch.count) : 0.0F;
-  return loss_and_gradient(head, rows, Scalar(scale)).value;
+  return weight * loss_and_gradient(head, rows, Scalar(weight * scale)).value;
 }
 
 /// The sum of one block of losses, for every lane of the warp that calls it.
@@ -56,11 +58,13 @@ MLPFLEET_DEVICE float sum_of_block(const float* losses, int count) {
 }
 
 /// A unit's share of the penalty. Its weights lie `stride` apart.
-MLPFLEET_DEVICE float unit_magnitude(const float* weights, int inputs, std::ptrdiff_t stride,
-                                     float bias, bool bias_is_penalised) {
+MLPFLEET_DEVICE float unit_penalty(const float* weights, int inputs, std::ptrdiff_t stride,
+                                   float bias, const PenaltySum& terms) {
   Scalar sum = 0.0F;
-  for (int input = 0; input < inputs; ++input) sum = sum + abs(Scalar(weights[input * stride]));
-  return add_bias_magnitude(sum, Scalar(bias), bias_is_penalised).value;
+  for (int input = 0; input < inputs; ++input) {
+    sum = terms.add_weight(sum, Scalar(weights[input * stride]));
+  }
+  return terms.add_bias(sum, Scalar(bias)).value;
 }
 
 }  // namespace mlpfleet::kernels::gpu

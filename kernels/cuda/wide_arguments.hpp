@@ -77,7 +77,8 @@ struct WideInputGradientProduct {
   Stacked<float> result;
 };
 
-/// deltas * inputs', summed in sequence, and the sums of the deltas' rows.
+/// deltas * inputs', summed in sequence, and the sums of the deltas' rows. A result whose place is
+/// null is not stored.
 struct WideWeightGradientProduct {
   LayerSize size;
   Stacked<const float> deltas;
@@ -128,6 +129,29 @@ struct UpdateLayer : Elementwise {
   Stacked<const float> gradients;
   int blocks;
   LayerParameters parameters;
+  float* sums = nullptr;  ///< If given, the gradient is added to these in place of an update.
+};
+
+/// Puts a network's `MemberPass` in place without an upload, whose source would have to wait.
+struct SetPass : Elementwise {
+  MemberPass pass;
+  MemberPass* to;
+};
+
+/// Copies the caller's [count][width] into rows, and fills these up to their stride with zeros.
+struct LoadRows : Elementwise {
+  const float* from;
+  int width;
+  int count;
+  Stacked<float> rows;
+};
+
+/// The way back, to the caller's [count][width].
+struct StoreRows : Elementwise {
+  Stacked<const float> rows;
+  int width;
+  int count;
+  float* to;
 };
 
 /// A thread copies `kInputs` of one sample's inputs into the rows.
@@ -157,10 +181,10 @@ struct Predict : Elementwise {
 };
 
 /// Each unit's share of the penalty.
-struct UnitMagnitudes : Elementwise {
+struct UnitPenalties : Elementwise {
   LayerSize size;
   Stacked<const float> weights;
-  const MemberPass* passes;  ///< Their rules say whether the biases count.
+  const MemberPass* passes;  ///< Their rules hold the penalty.
   Stacked<float> results;
 };
 

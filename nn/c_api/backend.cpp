@@ -79,7 +79,8 @@ mlpf_status mlpf_softmax_cross_entropy(const mlpf_backend* backend, mlpf_const_m
 mlpf_status mlpf_adam_update(const mlpf_backend* backend, size_t size, float* weights,
                              const float* gradient, float* first_moment, float* second_moment,
                              mlpf_adam_step step, void* stream) {
-  const AdamStep coefficients{step.step_size, step.beta1, step.beta2, step.epsilon, step.l1};
+  const AdamStep coefficients{step.step_size, step.beta1, step.beta2,
+                              step.epsilon,   step.l1,    step.l2};
   return run(backend,
              AdamUpdate{size, weights, gradient, first_moment, second_moment, coefficients},
              stream);

@@ -11,6 +11,10 @@ namespace mlpfleet::c_api {
 namespace {
 
 static_assert(MLPF_SQUARED == static_cast<int>(Loss::squared) &&
+              MLPF_HUBER == static_cast<int>(Loss::huber) &&
+              MLPF_QUANTILE == static_cast<int>(Loss::quantile) &&
+              MLPF_INIT_PYTORCH == static_cast<int>(Initialisation::pytorch) &&
+              MLPF_INIT_QUIET == static_cast<int>(Initialisation::quiet) &&
               MLPF_SGD == static_cast<int>(Optimizer::sgd) &&
               MLPF_COSINE == static_cast<int>(Schedule::cosine) &&
               MLPF_KEEP_LAST_GAIN == static_cast<int>(Keep::last_gain) &&
@@ -42,6 +46,25 @@ std::span<const T> span_or_empty(const T* data, std::size_t size) {
   return {data, data == nullptr ? 0 : size};
 }
 
+std::vector<float> quantiles_from(const float* levels, int count) {
+  require_between("the number of quantiles", count, 0, kMaxQuantiles);
+  if (count == 0) return {};
+  return {not_null(levels, "the list of quantiles"), levels + count};
+}
+
+Samples samples_from(const mlpf_data& data, int loss) {
+  require_between("the number of rows", data.rows, 1, kMaxSamples);
+  require_between("the number of columns", data.columns, 1, kMaxWidth);
+  require_between("the number of outputs", data.outputs, 1, kMaxWidth);
+  return {.columns = data.columns,
+          .inputs = std::span(not_null(data.inputs, "inputs"), data.rows * data.columns),
+          .outputs = data.outputs,
+          .labels = span_or_empty(data.labels, data.rows),
+          .targets = span_or_empty(data.targets, data.rows * data.outputs),
+          .loss = loss_from(loss),
+          .weights = span_or_empty(data.weights, data.rows)};
+}
+
 }  // namespace
 
 std::vector<int> widths_from(const int* widths, int count) {
@@ -52,7 +75,9 @@ std::vector<int> widths_from(const int* widths, int count) {
 
 Shape shape_from(const mlpf_network& network) {
   Shape shape{widths_from(network.widths, network.width_count), loss_from(network.loss),
-              network.output_bound == 0 ? kUnbounded : network.output_bound};
+              network.output_bound == 0 ? kUnbounded : network.output_bound,
+              network.huber_delta == 0 ? 1 : network.huber_delta,
+              quantiles_from(network.quantiles, network.quantile_count)};
   check(shape);
   not_null(network.parameters, "parameters");
   require_count("parameters", network.parameter_count, shape.parameter_count());
@@ -79,27 +104,40 @@ TrainingSettings settings_from(const mlpf_settings& settings) {
 DataView data_from(const mlpf_data& data, const Shape& shape) {
   if (data.rows == 0) return {};
   require_count("columns of inputs", data.columns, shape.inputs());
-  require_count("outputs in the data", data.outputs, shape.outputs());
-  return {data.rows, data.inputs, data.labels, data.targets};
+  require_count("outputs in the data", data.outputs, shape.targets());
+  return {data.rows, data.inputs, data.labels, data.targets, data.weights};
+}
+
+Initialisation initialisation_from(int value) {
+  check_in_range("initialisation", ValueRange::one_of(kInitialisationNames), value);
+  return static_cast<Initialisation>(value);
 }
 
 TrainTask task_from(const mlpf_task& task) {
-  const mlpf_data& data = task.data;
-  require_between("the number of rows", data.rows, 1, kMaxSamples);
-  require_between("the number of columns", data.columns, 1, kMaxWidth);
-  require_between("the number of outputs", data.outputs, 1, kMaxWidth);
-  return {
-      .samples = {.columns = data.columns,
-                  .inputs = std::span(not_null(data.inputs, "inputs"), data.rows * data.columns),
-                  .outputs = data.outputs,
-                  .labels = span_or_empty(data.labels, data.rows),
-                  .targets = span_or_empty(data.targets, data.rows * data.outputs),
-                  .loss = loss_from(task.loss)},
-      .options = {.hidden = widths_from(task.hidden, task.hidden_count),
-                  .training = settings_from(task.settings),
-                  .standardise = task.standardise != 0,
-                  .validation_fraction = task.validation_fraction,
-                  .seed = task.seed}};
+  const Samples samples = samples_from(task.data, task.loss);
+  const std::span class_weights = span_or_empty(task.class_weights, samples.outputs);
+  return {samples,
+          {.hidden = widths_from(task.hidden, task.hidden_count),
+           .training = settings_from(task.settings),
+           .standardise = task.standardise != 0,
+           .validation_fraction = task.validation_fraction,
+           .seed = task.seed,
+           .initialisation = initialisation_from(task.initialisation),
+           .huber_delta = task.huber_delta,
+           .quantiles = quantiles_from(task.quantiles, task.quantile_count),
+           .class_weights = {class_weights.begin(), class_weights.end()},
+           .balance_classes = task.balance_classes != 0,
+           .validation =
+               task.validation.rows == 0 ? Samples{} : samples_from(task.validation, task.loss)}};
+}
+
+Rows rows_from(const Shape& shape, std::size_t rows, const float* inputs, int input_columns,
+               float* outputs, int output_columns) {
+  require_between("the number of rows", rows, 1, kMaxSamples);
+  require_count("columns of inputs", input_columns, shape.inputs());
+  require_count("columns of outputs", output_columns, shape.outputs());
+  return {{not_null(inputs, "inputs"), rows * input_columns},
+          {not_null(outputs, "outputs"), rows * output_columns}};
 }
 
 mlpf_settings to_c(const TrainingSettings& settings) {

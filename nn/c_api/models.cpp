@@ -57,7 +57,9 @@ mlpf_status mlpf_model_describe(const mlpf_model* model, mlpf_model_info* info) 
         .input_scale = data_or_null(contents.input_scaling.scale),
         .output_mean = data_or_null(contents.output_scaling.mean),
         .output_scale = data_or_null(contents.output_scaling.scale),
-        .output_bound = shape.output_bound == kUnbounded ? 0 : shape.output_bound};
+        .output_bound = shape.output_bound == kUnbounded ? 0 : shape.output_bound,
+        .quantiles = data_or_null(shape.quantiles),
+        .quantile_count = static_cast<int>(shape.quantiles.size())};
   });
 }
 
@@ -94,12 +96,9 @@ mlpf_status mlpf_predictor_create(const mlpf_backend* backend, const mlpf_model*
 mlpf_status mlpf_predict(mlpf_predictor* predictor, size_t rows, const float* inputs,
                          int input_columns, float* outputs, int output_columns) {
   return guarded([&] {
-    const Shape& shape = not_null(predictor, "predictor")->shape;
-    require_between("the number of rows", rows, 1, kMaxSamples);
-    require_count("columns of inputs", input_columns, shape.inputs());
-    require_count("columns of outputs", output_columns, shape.outputs());
-    predictor->predictor.predict(std::span(not_null(inputs, "inputs"), rows * input_columns),
-                                 std::span(not_null(outputs, "outputs"), rows * output_columns));
+    const Rows arrays = rows_from(not_null(predictor, "predictor")->shape, rows, inputs,
+                                  input_columns, outputs, output_columns);
+    predictor->predictor.predict(arrays.inputs, arrays.outputs);
   });
 }
 

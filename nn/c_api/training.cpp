@@ -1,7 +1,6 @@
-// Initial weights, the trainer, and whole trainings.
+// Initial weights, and whole trainings.
 
 #include <algorithm>
-#include <cmath>
 
 #include "nn/c_api/boundary.hpp"
 #include "nn/c_api/conversions.hpp"
@@ -9,12 +8,6 @@
 
 using namespace mlpfleet;
 using namespace mlpfleet::c_api;
-
-struct mlpf_trainer {
-  std::shared_ptr<const Backend> backend;
-  Shape shape;
-  std::unique_ptr<Trainer> trainer;
-};
 
 namespace {
 
@@ -44,51 +37,18 @@ mlpf_status mlpf_count_parameters(const int* widths, int width_count, size_t* co
 }
 
 mlpf_status mlpf_initialise(const mlpf_network* network, uint64_t seed) {
+  return mlpf_initialise_as(network, seed, MLPF_INIT_HE);
+}
+
+mlpf_status mlpf_initialise_as(const mlpf_network* network, uint64_t seed, int initialisation) {
   return guarded([&] {
-    const Network made = initialise(shape_from(*not_null(network, "network")), seed);
+    const Network made = initialise(shape_from(*not_null(network, "network")), seed,
+                                    initialisation_from(initialisation));
     std::copy(made.parameters.begin(), made.parameters.end(), network->parameters);
   });
 }
 
 mlpf_settings mlpf_default_settings() { return to_c(TrainingSettings{}); }
-
-mlpf_status mlpf_trainer_create(const mlpf_backend* backend, const mlpf_network* network,
-                                const mlpf_settings* settings, mlpf_trainer** trainer) {
-  return create(trainer, [&] {
-    const Network start = network_from(network);
-    auto made = not_null(backend, "backend")
-                    ->backend->trainer(start.shape, start.parameters,
-                                       settings_from(*not_null(settings, "settings")));
-    return mlpf_trainer{backend->backend, start.shape, std::move(made)};
-  });
-}
-
-mlpf_status mlpf_trainer_step(mlpf_trainer* trainer, const mlpf_data* batch, float* loss) {
-  return guarded([&] {
-    not_null(trainer, "trainer");
-    const float before =
-        trainer->trainer->step(data_from(*not_null(batch, "batch"), trainer->shape));
-    if (loss != nullptr) *loss = before;
-    if (!std::isfinite(before)) throw Diverged("the loss is not finite; lower the learning rate");
-  });
-}
-
-mlpf_status mlpf_trainer_state(mlpf_trainer* trainer, size_t parameter_count, float* parameters,
-                               float* first_moment, float* second_moment, int64_t* steps) {
-  return guarded([&] {
-    const TrainerState state = not_null(trainer, "trainer")->trainer->state();
-    require_count("parameters", parameter_count, state.parameters.size());
-    const auto copy_out = [](const std::vector<float>& values, float* destination) {
-      if (destination != nullptr) std::copy(values.begin(), values.end(), destination);
-    };
-    copy_out(state.parameters, parameters);
-    copy_out(state.first_moment, first_moment);
-    copy_out(state.second_moment, second_moment);
-    if (steps != nullptr) *steps = state.steps;
-  });
-}
-
-void mlpf_trainer_destroy(mlpf_trainer* trainer) { delete trainer; }
 
 mlpf_status mlpf_fit(const mlpf_backend* backend, mlpf_job* jobs, size_t count) {
   return guarded([&] {
@@ -116,7 +76,8 @@ mlpf_task mlpf_default_task() {
           .settings = to_c(defaults.training),
           .standardise = defaults.standardise,
           .validation_fraction = defaults.validation_fraction,
-          .seed = defaults.seed};
+          .seed = defaults.seed,
+          .initialisation = static_cast<int>(defaults.initialisation)};
 }
 
 mlpf_status mlpf_train(const mlpf_backend* backend, mlpf_task* tasks, size_t count) {

@@ -1,7 +1,7 @@
 find_package(nlohmann_json 3.10 REQUIRED)
 
 set(files ${PROJECT_SOURCE_DIR}/support/files.cpp)
-add_library(mlpfleet_model_files c_api.cpp model_file.cpp safetensors.cpp ${files})
+add_library(mlpfleet_model_files c_api.cpp dense_layers.cpp model_file.cpp safetensors.cpp ${files})
 # As an object of its own, it does not collide with the copy in mlpfleet_support.
 set_source_files_properties(${files} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_library(mlpfleet::model_files ALIAS mlpfleet_model_files)

@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 
+#include "nn/model_files/dense_layers.hpp"
 #include "nn/model_files/json.hpp"
 #include "nn/model_files/safetensors.hpp"
 #include "support/files.hpp"
@@ -18,8 +19,7 @@ using Metadata = std::map<std::string, std::string>;
 constexpr const char* kVersionKey = "mlpfleet_format";
 constexpr const char* kVersion = "1";
 constexpr const char* kChecksumKey = "checksum";
-/// By `Loss`, and by `LabelType`.
-constexpr std::array kTasks = {"classification", "regression"};
+/// By `LabelType`.
 constexpr std::array kLabelTypes = {"text", "integer", "real", "boolean"};
 
 /// Visits the metadata whose values are JSON lists, with their keys.
@@ -30,6 +30,7 @@ void for_each_list(auto& model, auto&& visit) {
   visit("input_scale", model.input_scaling.scale);
   visit("output_mean", model.output_scaling.mean);
   visit("output_scale", model.output_scaling.scale);
+  visit("quantiles", model.network.shape.quantiles);
 }
 
 std::string tensor_name(int layer, const char* part) {
@@ -58,7 +59,7 @@ std::string checksum(const Metadata& metadata, const Model& model) {
 Metadata describe(const Model& model) {
   const Shape& shape = model.network.shape;
   Metadata metadata{{kVersionKey, kVersion},
-                    {"task", kTasks[static_cast<int>(task_of(shape.loss))]}};
+                    {"task", kTaskNames[static_cast<int>(task_of(shape.loss))]}};
   if (model.label_type != LabelType::text) {
     metadata["label_type"] = kLabelTypes[static_cast<int>(model.label_type)];
   }
@@ -87,48 +88,30 @@ void read_metadata(const Metadata& metadata, Model& model) {
       throw InvalidInput(std::string("its metadata ") + key + " is malformed");
     }
   };
-  model.network.shape.loss =
-      usual_loss(static_cast<TaskKind>(read_choice(metadata, "task", kTasks)));
   model.label_type = static_cast<LabelType>(read_choice(metadata, "label_type", kLabelTypes));
   read_json("output_bound", model.network.shape.output_bound);
   for_each_list(model, read_json);
 }
 
-nn::Tensor take_tensor(nn::TensorFile& file, const std::string& name, std::size_t rank) {
-  auto node = file.tensors.extract(name);
-  if (!node) throw InvalidInput("it has no tensor " + name);
-  if (node.mapped().shape.size() != rank) {
-    throw InvalidInput(name + " must have the shape " + (rank == 2 ? "[out, in]" : "[out]"));
+/// The file's own word counts, and then the caller's.
+TaskKind task_in(const Metadata& metadata, std::optional<TaskKind> given, int outputs) {
+  if (!metadata.contains("task")) {
+    return given.value_or(outputs == 1 ? TaskKind::regression : TaskKind::classification);
   }
-  for (const std::size_t width : node.mapped().shape) {
-    require_between("a layer's width", width, 1, kMaxWidth);
-  }
-  return std::move(node.mapped());
+  const auto stated = static_cast<TaskKind>(read_choice(metadata, "task", kTaskNames));
+  if (given.value_or(stated) == stated) return stated;
+  throw InvalidInput("it says that its task is " + metadata.at("task"));
 }
 
-Network take_network(nn::TensorFile& file) {
-  Network network;
-  std::vector<int>& widths = network.shape.widths;
-  int layer = 0;
-  do {
-    const nn::Tensor weights = take_tensor(file, tensor_name(layer, "weight"), 2);
-    const nn::Tensor biases = take_tensor(file, tensor_name(layer, "bias"), 1);
-    if (layer == 0) widths.push_back(static_cast<int>(weights.shape[1]));
-    if (std::cmp_not_equal(weights.shape[1], widths.back()) ||
-        weights.shape[0] != biases.shape[0]) {
-      throw InvalidInput(tensor_name(layer, "weight") + " does not fit its bias or its inputs");
-    }
-    widths.push_back(static_cast<int>(weights.shape[0]));
-    for (const nn::Tensor* tensor : {&weights, &biases}) {
-      const std::vector<float> values = tensor->floats();
-      network.parameters.insert(network.parameters.end(), values.begin(), values.end());
-    }
-  } while (file.tensors.contains(tensor_name(++layer, "weight")));
-  if (!file.tensors.empty()) {
-    throw InvalidInput("its tensor " + nn::quoted_excerpt(file.tensors.begin()->first) +
-                       " is not part of dense layers numbered 0, 1, 2, ...");
-  }
-  return network;
+/// One logit z stands for two classes, as the softmax of (0, z) is its logistic function.
+void add_reference_class(Network& network) {
+  const int last = network.shape.layers() - 1;
+  std::vector<float>& parameters = network.parameters;
+  parameters.insert(parameters.end() - 1, 0);
+  parameters.insert(
+      parameters.begin() + static_cast<std::ptrdiff_t>(network.shape.weight_offset(last)),
+      network.shape.widths[last], 0);
+  network.shape.widths.back() = 2;
 }
 
 }  // namespace
@@ -161,21 +144,25 @@ std::string encode_model(const Model& model) {
   return nn::encode_tensors(file);
 }
 
-Model decode_model(std::string_view bytes) {
-  nn::TensorFile file = nn::decode_tensors(bytes);
+Model decode_model(std::string_view bytes, std::optional<TaskKind> task) {
+  const nn::TensorFile file = nn::decode_tensors(bytes);
   const Metadata& metadata = file.metadata;
   const bool ours = metadata.contains(kVersionKey);
   if (ours && metadata.at(kVersionKey) != kVersion) {
     throw InvalidInput("its format " + nn::quoted_excerpt(metadata.at(kVersionKey)) +
                        " needs a newer release of mlpfleet");
   }
-  Model model{take_network(file)};
+  Model model{nn::network_in(file)};
   read_metadata(metadata, model);
   if (ours && metadata.contains(kChecksumKey)) {
     require(metadata.at(kChecksumKey) == checksum(metadata, model),
             "it is damaged: it does not match its checksum (if you changed it on "
             "purpose, remove \"checksum\" from its metadata)");
   }
+  Shape& shape = model.network.shape;
+  shape.loss = usual_loss(task_in(metadata, task, shape.outputs()));
+  if (shape.is_classifier() && shape.outputs() == 1) add_reference_class(model.network);
+  if (!shape.is_classifier() && !shape.quantiles.empty()) shape.loss = Loss::quantile;
   check(model);
   return model;
 }
@@ -197,10 +184,10 @@ void save_model(const Model& model, const std::filesystem::path& path) {
   support::replace_file(path, encode_model(model));
 }
 
-Model load_model(const std::filesystem::path& path) {
+Model load_model(const std::filesystem::path& path, std::optional<TaskKind> task) {
   const std::string bytes = support::read_file(path, kMaxModelFileBytes);
   try {
-    return decode_model(bytes);
+    return decode_model(bytes, task);
   } catch (const InvalidInput& error) {
     throw InvalidInput("cannot load " + path.string() + ": " + error.what());
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <utility>
 
@@ -32,6 +33,18 @@ std::vector<Element> elements_of(const Tensor& tensor, const std::string& dtype)
   std::copy_n(tensor.bytes.data(), bytes, reinterpret_cast<char*>(elements.data()));
   return elements;
 }
+
+/// IEEE's half precision: a sign, five bits of exponent and ten of fraction.
+float from_half(std::uint16_t bits) {
+  const int exponent = bits >> 10 & 31;
+  const int digits = (bits & 1023) + (exponent > 0 ? 1024 : 0);
+  const float size = exponent == 31
+                         ? kUnbounded
+                         : std::ldexp(static_cast<float>(digits), std::max(exponent, 1) - 25);
+  return bits >> 15 != 0 ? -size : size;
+}
+
+float from_bfloat(std::uint16_t bits) { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
 
 std::vector<std::size_t> sizes_of(const Json& list) {
   const auto is_size = [](const Json& item) { return item.is_number_unsigned(); };
@@ -67,7 +80,21 @@ TensorFile index_tensors(const Json& header, std::string_view data) {
 
 }  // namespace
 
-std::vector<float> Tensor::floats() const { return elements_of<float>(*this, "F32"); }
+std::vector<float> Tensor::floats() const {
+  const auto converted = [](const auto& elements, const auto& convert) {
+    std::vector<float> values(elements.size());
+    std::ranges::transform(elements, values.begin(), convert);
+    return values;
+  };
+  if (dtype == "F32") return elements_of<float>(*this, dtype);
+  if (dtype == "F16") return converted(elements_of<std::uint16_t>(*this, dtype), from_half);
+  if (dtype == "BF16") return converted(elements_of<std::uint16_t>(*this, dtype), from_bfloat);
+  if (dtype == "F64") {
+    return converted(elements_of<double>(*this, dtype),
+                     [](double value) { return static_cast<float>(value); });
+  }
+  throw InvalidInput("its tensors must be F32, F16, BF16 or F64, not " + quoted_excerpt(dtype));
+}
 
 std::vector<std::int32_t> Tensor::integers() const {
   return elements_of<std::int32_t>(*this, "I32");

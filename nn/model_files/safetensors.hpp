@@ -17,6 +17,7 @@ struct Tensor {
   std::string_view bytes;  ///< Borrowed, and not aligned.
 
   /// Each throws `InvalidInput` unless the bytes are a whole tensor of its type and this shape.
+  /// `floats` also converts from half, bfloat and double precision.
   [[nodiscard]] std::vector<float> floats() const;
   [[nodiscard]] std::vector<std::int32_t> integers() const;
 };

@@ -38,6 +38,18 @@ std::string_view class_key(const Table& table, std::size_t row, std::size_t colu
   return label == "-0" ? "0" : label;
 }
 
+std::vector<std::int32_t> read_labels(const Table& table, std::size_t column,
+                                      const TableTargets& known) {
+  std::vector<std::int32_t> labels;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const auto found = known.class_numbers.find(class_key(table, row, column));
+    if (found == known.class_numbers.end())
+      table.refuse(row, column, "is no class of the training data");
+    labels.push_back(found->second);
+  }
+  return labels;
+}
+
 /// Numbers the classes in their own order, so that the order of the rows does not matter.
 TableTargets read_classes(const Table& table, std::size_t column) {
   struct Class {
@@ -69,9 +81,8 @@ TableTargets read_classes(const Table& table, std::size_t column) {
     targets.names.emplace_back(next->name);
   }
   targets.label_type = label_type_of(targets.names);
-  for (std::size_t row = 0; row < table.rows(); ++row) {
-    targets.labels.push_back(classes.at(class_key(table, row, column)).number);
-  }
+  for (const auto& [key, known] : classes) targets.class_numbers.emplace(key, known.number);
+  targets.labels = read_labels(table, column, targets);
   return targets;
 }
 
@@ -238,6 +249,20 @@ std::vector<double> read_inputs(const Table& table, const Model& model) {
 TableTargets read_targets(const Table& table, Columns columns, std::optional<TaskKind> task) {
   return columns.size() == 1 ? from_one_column(table, columns.front(), task)
                              : from_several_columns(table, columns, task);
+}
+
+TableTargets read_targets_like(const TableTargets& known, const Table& table, Columns columns) {
+  if (known.labels.empty()) return read_targets(table, columns, known.task);
+  return {.names = known.names, .labels = read_labels(table, columns.front(), known)};
+}
+
+std::vector<double> read_weights(const Table& table, std::size_t column) {
+  std::vector<double> weights = read_numbers(table, {&column, 1});
+  for (std::size_t row = 0; row < weights.size(); ++row) {
+    if (weights[row] < 0) table.refuse(row, column, "is negative, and so no weight");
+  }
+  if (std::ranges::max(weights) == 0) refuse_column(table, column, "every weight is zero");
+  return weights;
 }
 
 }  // namespace mlpfleet::nn

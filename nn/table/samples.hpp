@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -27,12 +28,19 @@ struct TableTargets {
   TaskKind task = TaskKind::classification;
   std::vector<std::string> names;  ///< Of the classes, or of the responses.
   LabelType label_type = LabelType::text;
-  std::vector<std::int32_t> labels;  ///< For one column of classes.
-  std::vector<double> values;        ///< Otherwise: probabilities, or responses.
+  std::map<std::string, std::int32_t, std::less<>> class_numbers;  ///< By a plain spelling.
+  std::vector<std::int32_t> labels;                                ///< For one column of classes.
+  std::vector<double> values;  ///< Otherwise: probabilities, or responses.
 };
 
 /// Without a `task`, the values tell a classification from a regression. Where they leave it in
 /// doubt, this throws `InvalidInput`.
 TableTargets read_targets(const Table& table, Columns columns, std::optional<TaskKind> task);
+
+/// The same targets as `known`, in another table. A class that `known` lacks is refused.
+TableTargets read_targets_like(const TableTargets& known, const Table& table, Columns columns);
+
+/// Refuses a negative weight.
+std::vector<double> read_weights(const Table& table, std::size_t column);
 
 }  // namespace mlpfleet::nn

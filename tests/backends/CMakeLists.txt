@@ -3,7 +3,7 @@ add_subdirectory(cuda)
 
 # One program serves the three lowest layers, as GoogleTest is slow to compile.
 mlpfleet_test(core_tests
-  SOURCES subjects.cpp host_test.cpp
+  SOURCES subjects.cpp allocation_test.cpp host_test.cpp
           ../kernels/elementary_test.cpp ../kernels/training_loop_test.cpp
           ../support/files_test.cpp ../support/resources_test.cpp
   LIBRARIES contract_tests mlpfleet_support test_helpers)

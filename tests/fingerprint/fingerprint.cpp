@@ -20,9 +20,12 @@ int main(int argc, char** argv) {
   for (const Problem& problem : {Problem{{1, 18, 18, 18, 2}, 140, 128, Targets::labels, 1, true},
                                  {{70, 65, 131, 10}, 40, 35, Targets::probabilities, 1, true},
                                  {{9, 6, 13, 3}, 303, 300, Targets::responses, 1, true},
-                                 {{1, 13, 9, 2}, 80, 2, Targets::labels, 3, true}}) {
+                                 {{1, 13, 9, 2}, 80, 2, Targets::labels, 3, true},
+                                 {{3, 9, 2}, 30, 19, Targets::huber, 1, true, true},
+                                 {{3, 9, 6}, 30, 19, Targets::quantiles, 1, true, true}}) {
     Job job = make_job(problem);
     job.settings.reshuffle = true;
+    job.settings.l2 = problem.weighted ? 0.01F : 0;
     job.settings.beta2 = 0.5F;  // Dormant weights settle soon.
     const FitResult result = fit_one(*backend, job);
     add(bits_of(result));

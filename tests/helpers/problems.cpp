@@ -18,7 +18,17 @@ struct OwnedData {
   std::vector<float> inputs;
   std::vector<std::int32_t> labels;
   std::vector<float> targets;
+  std::vector<float> weights;
 };
+
+Shape shape_for(const Problem& problem) {
+  if (problem.targets == Targets::huber) return {problem.widths, Loss::huber, kUnbounded, 0.6F};
+  if (problem.targets == Targets::quantiles) {
+    return {.widths = problem.widths, .loss = Loss::quantile, .quantiles = {0.1F, 0.5F, 0.8F}};
+  }
+  return {problem.widths,
+          problem.targets == Targets::responses ? Loss::squared : Loss::cross_entropy};
+}
 
 std::vector<float> random_parameters(const Shape& shape, const Problem& problem) {
   std::vector<float> parameters;
@@ -50,13 +60,29 @@ std::vector<float> random_floats(std::size_t count, std::uint64_t seed, float sc
   return values;
 }
 
+std::vector<Problem> ragged_problems(bool small_only) {
+  std::vector<Problem> problems{{{1, 2}, 1, 1},
+                                {{1, 1, 1, 2}, 5, 5},
+                                {{3, 7, 5, 3}, 37, 37, Targets::probabilities},
+                                {{2, 17, 9, 4}, 17, 17, Targets::responses},
+                                {{1, 18, 18, 18, 2}, 128, 128, Targets::labels, 1, true},
+                                {{9, 6, 13, 1}, 300, 300, Targets::responses, 1, true},
+                                {{5, 51, 3, 19}, 49, 49},
+                                {{4, 10, 3}, 270, 270, Targets::huber, 1, false, true},
+                                {{3, 9, 6}, 21, 21, Targets::quantiles, 1, true, true}};
+  if (!small_only) {
+    problems.push_back({{70, 65, 131, 10}, 35, 35, Targets::labels, 1, true});
+    problems.push_back({{2, 64, 67, 3}, 530, 530, Targets::probabilities});
+  }
+  return problems;
+}
+
 Job make_job(const Problem& problem) {
-  const Shape shape{problem.widths,
-                    problem.targets == Targets::responses ? Loss::squared : Loss::cross_entropy};
+  const Shape shape = shape_for(problem);
   const std::size_t total = problem.samples + kValidationSamples;
   const auto data = std::make_shared<OwnedData>();
   data->inputs = random_floats(total * shape.inputs(), problem.seed + 100);
-  data->targets = random_floats(total * shape.outputs(), problem.seed + 200);
+  data->targets = random_floats(total * shape.targets(), problem.seed + 200);
   for (std::size_t sample = 0; sample < total && shape.loss == Loss::cross_entropy; ++sample) {
     const std::span row(&data->targets[sample * shape.outputs()], shape.outputs());
     row[0] += data->inputs[sample * shape.inputs()];  // Something to learn.
@@ -66,9 +92,13 @@ Job make_job(const Problem& problem) {
     data->labels.push_back(
         static_cast<int>(std::max_element(row.begin(), row.end()) - row.begin()));
   }
+  for (std::size_t sample = 0; sample < total && problem.weighted; ++sample) {
+    data->weights.push_back(static_cast<float>((sample * sample + sample / 3 + 1) % 5));
+  }
   const bool labelled = problem.targets == Targets::labels;
   const DataView all{total, data->inputs.data(), labelled ? data->labels.data() : nullptr,
-                     labelled ? nullptr : data->targets.data()};
+                     labelled ? nullptr : data->targets.data(),
+                     problem.weighted ? data->weights.data() : nullptr};
   return {.shape = shape,
           .parameters = random_parameters(shape, problem),
           .training = slice(shape, all, 0, problem.samples),
@@ -79,12 +109,6 @@ Job make_job(const Problem& problem) {
                        .keep = Keep::last_epoch},
           .seed = problem.seed,
           .data_owner = data};
-}
-
-DataView slice(const Shape& shape, const DataView& data, std::size_t first, std::size_t count) {
-  return {std::min(count, data.size - first), data.inputs + first * shape.inputs(),
-          data.labels == nullptr ? nullptr : data.labels + first,
-          data.targets == nullptr ? nullptr : data.targets + first * shape.outputs()};
 }
 
 ListFleet::ListFleet(std::vector<Job> jobs) : results(jobs.size()), jobs_(std::move(jobs)) {}

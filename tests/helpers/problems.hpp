@@ -13,7 +13,13 @@ namespace mlpfleet::testing {
 /// Uniform on [-scale, scale].
 std::vector<float> random_floats(std::size_t count, std::uint64_t seed, float scale = 1);
 
-enum class Targets : std::uint8_t { labels, probabilities, responses };
+enum class Targets : std::uint8_t {
+  labels,
+  probabilities,
+  responses,
+  huber,      ///< Responses, with a delta that many errors pass.
+  quantiles,  ///< Responses at three levels, so the outputs are a multiple of 3.
+};
 
 struct Problem {
   std::vector<int> widths;
@@ -23,13 +29,14 @@ struct Problem {
   std::uint64_t seed = 1;
   /// Gives every third hidden unit a bias that keeps it dead, and the next one that nearly does.
   bool dead_units = false;
+  bool weighted = false;  ///< By whole numbers from 0 to 4.
 };
+
+/// Between them: every tile's edge, both orders of summation, several panels and several blocks.
+std::vector<Problem> ragged_problems(bool small_only);
 
 /// Two epochs in the data's own order, keeping the last weights, with 37 validation samples.
 Job make_job(const Problem& problem);
-
-/// At most `count` samples, from `first` on.
-DataView slice(const Shape& shape, const DataView& data, std::size_t first, std::size_t count);
 
 /// Serves jobs from a list, numbering them in order.
 class ListFleet : public Fleet {

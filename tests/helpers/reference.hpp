@@ -2,6 +2,7 @@
 
 // The method in float64 and plain loops. It shares no code with the kernels.
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -19,6 +20,22 @@ Doubles reference_outputs(const Shape& shape, const Doubles& parameters, const D
 /// The mean loss, without a penalty. Its gradient goes to `gradient`, if given.
 double reference_loss(const Shape& shape, const Doubles& parameters, const DataView& data,
                       Doubles* gradient = nullptr);
+
+double reference_penalty(const Shape& shape, const Doubles& parameters,
+                         const TrainingSettings& settings);
+
+struct ReferencePass {
+  Doubles outputs;  ///< The last layer's own values.
+  Doubles input_gradient;
+  Doubles parameter_gradient;
+};
+
+/// Forward, and back from the caller's gradient.
+ReferencePass reference_pass(const Shape& shape, const Doubles& parameters, const DataView& data,
+                             std::span<const float> output_gradient);
+
+Doubles central_differences(Doubles at, double step,
+                            const std::function<double(const Doubles&)>& objective);
 
 struct ReferenceFit {
   Doubles parameters;

@@ -27,7 +27,7 @@ struct ScriptedEngine {
   bool should_pause() { return pauses && (paused = !paused); }
   void step(const Step& step) { steps.push_back(step); }
   static float take_training_loss_sum() { return 1; }
-  float penalised_magnitude() {
+  float penalty_sum() {
     ++weights;
     return magnitudes.empty() ? 0 : magnitudes.at(weights - 1);
   }
@@ -46,6 +46,19 @@ Progress run_script(ScriptedEngine& engine, const TrainingSettings& settings) {
 // Epoch 2 gains. Epochs 3 and 4 creep lower, and only 4 is more than 0.1 below epoch 2. Epoch 6 is
 // the lowest, but no gain.
 const std::vector<float> kLosses{1, 0.8F, 0.74F, 0.68F, 0.9F, 0.66F, 0.7F, 0.1F};
+
+TEST(StepClock, AfterManyStepsIsWhatTheTicksGive) {
+  const TrainingSettings settings;
+  StepClock ticked;
+  for (const std::int64_t steps : {0, 1, 300, 50'000}) {
+    while (ticked.steps < steps) ticked.tick(settings, 1);
+    StepClock resumed = StepClock::after(steps, settings);
+    EXPECT_EQ(resumed.steps, steps);
+    EXPECT_EQ(resumed.tick(settings, 1).step.step_size,
+              StepClock(ticked).tick(settings, 1).step.step_size);
+  }
+  EXPECT_EQ(StepClock::after(INT64_MAX / 2, settings).second_correction, ticked.second_correction);
+}
 
 TEST(TrainingLoop, StopsAfterPatienceAndKeepsTheChosenEpoch) {
   for (const auto& [keep, epoch] :

@@ -1,5 +1,5 @@
-set(sources c_api_test.cpp fit_test.cpp model_file_test.cpp network_test.cpp reference_test.cpp
-            train_test.cpp)
+set(sources c_api_test.cpp c_api_training_test.cpp fit_test.cpp model_file_test.cpp network_test.cpp reference_test.cpp
+            train_options_test.cpp train_test.cpp)
 set(libraries mlpfleet::model_files test_helpers)
 if(MLPFLEET_BUILD_TOOL)
   list(APPEND sources table_test.cpp)

@@ -37,7 +37,9 @@ TEST(ModelFile, GivesBackExactlyWhatWasSaved) {
       .network = initialise({std::vector<int>(13, 2)}, 1),  // Layers 10 and 11 too.
       .output_names = {"-1", "1"},
       .label_type = LabelType::integer};
-  for (const Model& model : {regression_model(), classifier}) {
+  const Model quantiles{
+      initialise({.widths = {2, 4}, .loss = Loss::quantile, .quantiles = {0.1F, 0.7F}}, 1)};
+  for (const Model& model : {regression_model(), classifier, quantiles}) {
     save_model(model, folder / "model");
     EXPECT_TRUE(load_model(folder / "model") == model);
   }
@@ -68,9 +70,9 @@ TEST(ModelFile, NoCutOrFlippedBitGivesAnotherModel) {
 
 TEST(ModelFile, NamesEachFault) {
   const std::vector<std::array<std::string, 3>> faults = {
-      {"F32", "F16", "must be F32, not \"F16\""},
+      {"F32", "I32", "or F64, not \"I32\""},
       {"[2,1]", "[2,3]", "size does not match its shape"},
-      {"[2,1]", "[2]", "must have the shape [out, in]"},
+      {"[2,1]", "[2]", "has the shape [out, in]"},
       {"[2,1]", "[1,2]", "does not fit its bias"},
       {"[2,1]", "[2,-1]", "whole numbers"},
       {"[2,1]", "[2,9223372036854775809]", "width must be from 1"},
@@ -78,7 +80,7 @@ TEST(ModelFile, NamesEachFault) {
       {"[8,16]", "[16,8]", "offsets are malformed"},
       {"[8,16]", "[8,99]", "cut short"},
       {"[8,16]", "[8,12]", "bytes after its last tensor"},
-      {"0.bias", "1.bias", "no tensor layers.0.bias"},
+      {"0.bias", "1.bias", "\"layers.1\" is no dense layer"},
       {"\"pt\"", "3", "header is malformed"},
       {"\"pt\"", std::string(100'000, '['), "nested too deeply"},
       {"\"format\":\"pt\"", R"("mlpfleet_format":"2")", "newer release"},

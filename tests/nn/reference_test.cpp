@@ -26,7 +26,7 @@ class Reference : public ::testing::TestWithParam<BackendStatus> {
 };
 
 /// The network whose tensors' names start with `prefix`.
-Network network_in(const nn::TensorFile& trace, const std::string& prefix) {
+Network stored_network(const nn::TensorFile& trace, const std::string& prefix) {
   nn::TensorFile file{.metadata = {{"task", trace.metadata.at("task")}}};
   for (const auto& [name, tensor] : trace.tensors) {
     if (name.starts_with(prefix)) file.tensors[name.substr(prefix.size())] = tensor;
@@ -58,7 +58,7 @@ TEST_P(Reference, ReproducesTheKerasTraces) {
     const std::string bytes = support::read_file(
         MLPFLEET_SOURCE_DIR "/tests/fixtures/keras/" + name + ".safetensors", kMaxModelFileBytes);
     const nn::TensorFile trace = nn::decode_tensors(bytes);
-    const Network initial = network_in(trace, "initial.");
+    const Network initial = stored_network(trace, "initial.");
     const TraceData training(trace, "train");
     const TraceData validation(trace, "validation");
     const FitResult result = fit(
@@ -79,7 +79,7 @@ TEST_P(Reference, ReproducesTheKerasTraces) {
     const auto near = [](const std::vector<float>& expected) {
       return ::testing::Pointwise(::testing::FloatNear(1e-5F), expected);
     };
-    EXPECT_THAT(result.parameters, near(network_in(trace, "final.").parameters));
+    EXPECT_THAT(result.parameters, near(stored_network(trace, "final.").parameters));
     EXPECT_THAT(losses, near(trace.tensors.at("validation_loss").floats()));
   }
 }

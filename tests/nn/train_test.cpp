@@ -145,6 +145,7 @@ TEST(Train, SaysHowATrainingFailed) {
   tasks[0].options.training.learning_rate = 1000;
   tasks[1].options.hidden = std::vector(12, 1);  // One of these units is dead.
   tasks[2].options.training = {.learning_rate = 1e-5F, .max_epochs = 1, .patience = 0};
+  tasks[2].options.initialisation = Initialisation::he;
   tasks[2].options.seed = 6;  // Whose initial weights are far worse than a constant.
   const std::vector<TrainResult> results = train(cpu(), tasks);
 

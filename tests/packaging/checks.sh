@@ -25,6 +25,7 @@ build_examples() {
   "$cmake" --build "$1/build"
   check_c_example "$1/build/example_c"
   expect 'about 2\.2' "$1/build/example_cpp"
+  expect 'by 0\.0[0-4]' "$1/build/example_actor_critic"
   if grep -E '"command":.*(circle\.c|ensemble\.cpp)' "$1/build/compile_commands.json" |
     grep -E ' -(W|f|m|DMLPF)'; then
     fail "our compiler flags reached the examples"

@@ -14,6 +14,7 @@
 #include "mlpfleet/export.h"
 #include "mlpfleet/operations.hpp"
 #include "mlpfleet/shape.hpp"
+#include "mlpfleet/trainer.hpp"
 #include "mlpfleet/training.hpp"
 
 namespace mlpfleet {
@@ -60,41 +61,13 @@ class MLPFLEET_API Fleet {
   virtual void finish(const Job& job, FitResult result) = 0;
   /// Called now and then while a job runs.
   virtual void progress(const Job& /*job*/, int /*epochs_done*/) {}
+  /// Likewise, with the losses of all epochs so far. A GPU gives these with the result only.
+  virtual void losses(const Job& /*job*/, std::span<const EpochLoss> /*history*/) {}
 };
 
 /// What a job is expected to cost beside others, for serving the longest first.
 MLPFLEET_API double estimated_cost(const Shape& shape, std::size_t samples,
                                    const TrainingSettings& settings);
-
-enum class Output : std::uint8_t {
-  values,             ///< Class probabilities, or a regression's responses.
-  log_probabilities,  ///< Finite even where a probability underflows. Classifiers only.
-};
-
-/// A network laid out for one backend. Use it from one thread at a time.
-class MLPFLEET_API Predictor {
- public:
-  virtual ~Predictor() = default;
-  /// `inputs` is [samples][inputs] and `outputs` is [samples][outputs].
-  virtual void predict(std::span<const float> inputs, std::span<float> outputs,
-                       Output kind = Output::values) = 0;
-};
-
-/// Parameters and Adam's moments, each in `Shape`'s layout.
-struct TrainerState {
-  std::vector<float> parameters;
-  std::vector<float> first_moment;
-  std::vector<float> second_moment;
-  std::int64_t steps = 0;
-};
-
-/// Trains on one batch at a time, at a constant learning rate.
-class MLPFLEET_API Trainer : public Predictor {
- public:
-  /// One update, on at most `batch_size` samples. Returns their mean loss before it.
-  virtual float step(const DataView& batch) = 0;
-  [[nodiscard]] virtual TrainerState state() = 0;
-};
 
 /// Thread-safe. Bad arguments throw `InvalidInput`.
 class MLPFLEET_API Backend {

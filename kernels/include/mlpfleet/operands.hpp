@@ -30,13 +30,14 @@ struct DenseForward {
 };
 
 /// The gradients of a fully connected layer, given the gradient at its outputs before any ReLU.
+/// A gradient whose place is null is not computed.
 struct DenseBackward {
   ConstMatrix weights;             ///< [out][in]
   ConstMatrix inputs;              ///< [in][samples]
   ConstMatrix output_gradient;     ///< [out][samples]
   Matrix weight_gradient;          ///< [out][in]
   float* bias_gradient = nullptr;  ///< [out]
-  Matrix input_gradient;           ///< [in][samples]; not computed if its data is null
+  Matrix input_gradient;           ///< [in][samples]
   bool relu_inputs = true;         ///< The inputs came from a ReLU: pass the gradient through it.
 };
 
@@ -57,6 +58,7 @@ struct AdamStep {
   float beta2 = 0.999F;
   float epsilon = 1e-7F;
   float l1 = 0;  ///< l1 * sign(w) joins the gradient.
+  float l2 = 0;  ///< So does l2 * w.
 };
 
 struct AdamUpdate {

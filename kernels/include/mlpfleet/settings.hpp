@@ -50,6 +50,7 @@ struct TrainingSettings {
   float min_gain = 0.005F;
   bool monitor_penalty = false;
   Keep keep = Keep::lowest_loss;
+  float l2 = 0;
 };
 
 /// The values that a setting takes.
@@ -103,7 +104,7 @@ constexpr void for_each_setting(ConstOrMutableSettings& settings, Visit&& visit)
   row(s.l1, "l1", kNotNegative,
       "The objective adds this times the sum of |w|");
   row(s.l1_on_biases, "l1_on_biases", kFlag,
-      "Penalise the biases too");
+      "Let l1 cover the biases too");
   row(s.parameter_bound, "parameter_bound", kPositiveOrInf,
       "Each step ends by clamping every parameter to this magnitude");
   row(s.optimizer, "optimizer", ValueRange::one_of(kOptimizerNames),
@@ -130,6 +131,8 @@ constexpr void for_each_setting(ConstOrMutableSettings& settings, Visit&& visit)
       "Count the penalty in the monitored loss");
   row(s.keep, "keep", ValueRange::one_of(kKeepNames),
       "Which epoch's weights to end with");
+  row(s.l2, "l2", kNotNegative,
+      "The objective adds this times half the sum of the squared weights");
   // clang-format on
 }
 

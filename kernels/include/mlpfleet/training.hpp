@@ -14,20 +14,26 @@ enum class TaskKind : std::uint8_t {
   classification,  ///< A probability for each class, by softmax.
   regression,      ///< The last layer's own values.
 };
+inline constexpr const char* kTaskNames[] = {"classification", "regression"};
 
 /// What training minimises. Every `switch` on it lists all values, so that the compiler finds each
 /// place that a new loss needs.
 enum class Loss : std::uint8_t {
   cross_entropy,  ///< For classification: -sum(target * log p).
   squared,        ///< For regression: the squared error, averaged over the outputs.
+  huber,          ///< Likewise e^2 / 2 for an error e up to `huber_delta`, and linear beyond.
+  quantile,       ///< Likewise the pinball loss of each response at each of `quantiles`.
 };
+inline constexpr const char* kLossNames[] = {"cross_entropy", "squared_error", "huber", "quantile"};
 
 /// Samples in rows, borrowed from the caller. Exactly one of `labels` and `targets` is set.
 struct DataView {
   std::size_t size = 0;
   const float* inputs = nullptr;         ///< [size][inputs]
   const std::int32_t* labels = nullptr;  ///< [size], classes counted from 0
-  const float* targets = nullptr;        ///< [size][outputs]: probabilities, or responses
+  const float* targets = nullptr;  ///< [size][`Shape::targets()`]: probabilities, or responses
+  /// [size], or null for equal weights. Losses become weighted means, so only their ratios matter.
+  const float* weights = nullptr;
 };
 
 enum class StopReason : std::uint8_t {
@@ -40,7 +46,7 @@ enum class StopReason : std::uint8_t {
 struct EpochLoss {
   float training = 0;    ///< The mean loss of the epoch's samples as each was trained on.
   float validation = 0;  ///< After the epoch. Without validation data, a copy of `training`.
-  float penalty = 0;     ///< The L1 term after the epoch. Neither loss includes it.
+  float penalty = 0;     ///< After the epoch. Neither loss includes it.
 };
 
 }  // namespace mlpfleet

@@ -12,7 +12,7 @@ namespace mlpfleet {
 /// A network has *collapsed* if no output varies by more than this from sample to sample.
 inline constexpr double kCollapsedRange = 1e-3;
 
-/// The mean loss of the best prediction that ignores the inputs.
+/// The weighted mean loss of the best prediction that ignores the inputs.
 MLPFLEET_API double constant_prediction_loss(const Shape& shape, const DataView& data);
 
 /// A network has *diverged* if a loss or a parameter is not finite, or if its validation loss is

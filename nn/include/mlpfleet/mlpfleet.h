@@ -2,6 +2,7 @@
  *
  * A call that fails returns a status other than MLPF_OK, and leaves a message for
  * mlpf_last_error(). Calls on different objects are thread-safe, and a backend may be shared.
+ * Start each struct from an initialiser or an mlpf_default call: a field left 0 asks for nothing.
  * Objects may be destroyed in any order, and destroying NULL does nothing. */
 
 #ifndef MLPFLEET_MLPFLEET_H
@@ -53,16 +54,16 @@ typedef struct mlpf_const_matrix {
   ptrdiff_t stride;
 } mlpf_const_matrix;
 
-/* w -= step_size * m / (sqrt(v) + epsilon), where l1 * sign(w) joins the gradient. A
+/* w -= step_size * m / (sqrt(v) + epsilon), where l1 * sign(w) + l2 * w joins the gradient. A
  * `step_size` of 0 is refused. */
 typedef struct mlpf_adam_step {
-  float step_size, beta1, beta2, epsilon, l1;
+  float step_size, beta1, beta2, epsilon, l1, l2;
 } mlpf_adam_step;
 
 MLPFLEET_API mlpf_status mlpf_dense_forward(const mlpf_backend* backend, mlpf_const_matrix weights,
                                             const float* bias, mlpf_const_matrix inputs,
                                             mlpf_matrix outputs, int relu, void* stream);
-/* `input_gradient` is not computed if its data is NULL. */
+/* A gradient whose place is NULL is not computed. */
 MLPFLEET_API mlpf_status mlpf_dense_backward(const mlpf_backend* backend, mlpf_const_matrix weights,
                                              mlpf_const_matrix inputs,
                                              mlpf_const_matrix output_gradient,
@@ -80,7 +81,8 @@ MLPFLEET_API mlpf_status mlpf_adam_update(const mlpf_backend* backend, size_t si
 
 /* ---- Networks, settings and data: plain structs over the caller's memory ---- */
 
-enum { MLPF_CROSS_ENTROPY = 0, MLPF_SQUARED = 1 };
+enum { MLPF_CROSS_ENTROPY = 0, MLPF_SQUARED = 1, MLPF_HUBER = 2, MLPF_QUANTILE = 3 };
+enum { MLPF_INIT_HE = 0, MLPF_INIT_PYTORCH = 1, MLPF_INIT_QUIET = 2 };
 enum { MLPF_ADAM = 0, MLPF_SGD = 1 };
 enum { MLPF_CONSTANT = 0, MLPF_COSINE = 1 };
 enum { MLPF_KEEP_LOWEST_LOSS = 0, MLPF_KEEP_LAST_GAIN = 1, MLPF_KEEP_LAST_EPOCH = 2 };
@@ -92,13 +94,20 @@ typedef struct mlpf_network {
   int loss;
   float* parameters; /* Layer by layer: the weights as [out][in], then the biases. */
   size_t parameter_count;
-  float output_bound; /* With squared loss, outputs are clamped to it. 0 is no bound. */
+  float output_bound; /* A regression's outputs are clamped to it. 0 is no bound. */
+  float huber_delta;  /* For MLPF_HUBER. 0 takes 1. */
+  const float*
+      quantiles; /* For MLPF_QUANTILE: rising levels, with an output for each response and level. */
+  int quantile_count;
 } mlpf_network;
 
 /* What `parameter_count` must be, given the widths. */
 MLPFLEET_API mlpf_status mlpf_count_parameters(const int* widths, int width_count, size_t* count);
 /* Fills the network's parameters. A seed gives the same bits on every machine. */
 MLPFLEET_API mlpf_status mlpf_initialise(const mlpf_network* network, uint64_t seed);
+/* The same by another rule than MLPF_INIT_HE. */
+MLPFLEET_API mlpf_status mlpf_initialise_as(const mlpf_network* network, uint64_t seed,
+                                            int initialisation);
 
 /* The rows of the table in settings.hpp, in their order, each as a float or an int. */
 typedef struct mlpf_settings {
@@ -111,6 +120,7 @@ typedef struct mlpf_settings {
   int max_epochs, patience;
   float min_gain;
   int monitor_penalty, keep;
+  float l2;
 } mlpf_settings;
 
 /* The thesis's. */
@@ -124,6 +134,7 @@ typedef struct mlpf_data {
   const float* inputs;   /* [rows][columns] */
   const int32_t* labels; /* [rows], classes counted from 0 */
   const float* targets;  /* [rows][outputs]: probabilities, or responses */
+  const float* weights;  /* [rows], or NULL for equal ones */
 } mlpf_data;
 
 /* ---- One batch at a time ---- */
@@ -137,10 +148,45 @@ MLPFLEET_API mlpf_status mlpf_trainer_create(const mlpf_backend* backend,
 /* One update. `loss` receives the batch's mean loss before it, and may be NULL. */
 MLPFLEET_API mlpf_status mlpf_trainer_step(mlpf_trainer* trainer, const mlpf_data* batch,
                                            float* loss);
+
+/* The caller's own loss. Arrays have a row per sample. On a GPU each may be the device's, and
+ * `stream` is then a cudaStream_t; otherwise pass NULL. */
+MLPFLEET_API mlpf_status mlpf_trainer_forward(mlpf_trainer* trainer, size_t rows,
+                                              const float* inputs, int input_columns,
+                                              float* outputs, int output_columns, void* stream);
+/* Takes the gradient at those outputs. `input_gradient` may be NULL. Unless `with_parameters` is 0,
+ * the parameters' gradient is added to what waits for mlpf_trainer_apply. */
+MLPFLEET_API mlpf_status mlpf_trainer_backward(mlpf_trainer* trainer, size_t rows,
+                                               const float* output_gradient, int output_columns,
+                                               float* input_gradient, int input_columns,
+                                               int with_parameters, void* stream);
+MLPFLEET_API mlpf_status mlpf_trainer_apply(mlpf_trainer* trainer);
+
+/* Probabilities or responses, by the current parameters, for any number of rows. */
+MLPFLEET_API mlpf_status mlpf_trainer_predict(mlpf_trainer* trainer, size_t rows,
+                                              const float* inputs, int input_columns,
+                                              float* outputs, int output_columns);
+
+MLPFLEET_API mlpf_status mlpf_trainer_learning_rate(const mlpf_trainer* trainer,
+                                                    float* learning_rate);
+MLPFLEET_API mlpf_status mlpf_trainer_set_learning_rate(mlpf_trainer* trainer, float learning_rate);
+MLPFLEET_API mlpf_status mlpf_trainer_parameters(mlpf_trainer* trainer, size_t parameter_count,
+                                                 float* parameters);
+MLPFLEET_API mlpf_status mlpf_trainer_set_parameters(mlpf_trainer* trainer, size_t parameter_count,
+                                                     const float* parameters);
+
 /* Copies out the parts that are not NULL. Each array holds `parameter_count` floats. */
 MLPFLEET_API mlpf_status mlpf_trainer_state(mlpf_trainer* trainer, size_t parameter_count,
                                             float* parameters, float* first_moment,
                                             float* second_moment, int64_t* steps);
+/* The gradient that waits for mlpf_trainer_apply, for a checkpoint between the two. */
+MLPFLEET_API mlpf_status mlpf_trainer_gradient(mlpf_trainer* trainer, size_t parameter_count,
+                                               float* gradient);
+/* With the learning rate, this resumes to the bit. `gradient` is NULL if none waits. */
+MLPFLEET_API mlpf_status mlpf_trainer_set_state(mlpf_trainer* trainer, size_t parameter_count,
+                                                const float* parameters, const float* first_moment,
+                                                const float* second_moment, int64_t steps,
+                                                const float* gradient);
 MLPFLEET_API void mlpf_trainer_destroy(mlpf_trainer* trainer);
 
 /* ---- Whole trainings, one or thousands ---- */
@@ -177,6 +223,13 @@ typedef struct mlpf_task {
   uint64_t seed;
   mlpf_model* model;    /* Out: the caller's to destroy, or NULL if there is none. */
   mlpf_summary summary; /* Out. */
+  int initialisation;
+  float huber_delta; /* For MLPF_HUBER, in the responses' units. 0 follows from their spread. */
+  const float* quantiles; /* For MLPF_QUANTILE. None gives the median. */
+  int quantile_count;
+  const double* class_weights; /* [data.outputs], or NULL: factors on the rows' weights. */
+  int balance_classes;         /* In place of those, gives every class the same total weight. */
+  mlpf_data validation;        /* If it has rows, these choose the epoch, and none is held out. */
 } mlpf_task;
 
 /* A classification with the defaults for tabular data. It lacks only its `data`. */
@@ -199,6 +252,8 @@ typedef struct mlpf_model_info {
   const char* const* output_names;
   const double *input_mean, *input_scale, *output_mean, *output_scale;
   float output_bound; /* 0 is no bound. */
+  const float* quantiles;
+  int quantile_count;
 } mlpf_model_info;
 
 /* Copies the network, and leaves it unscaled. */
@@ -211,9 +266,12 @@ MLPFLEET_API mlpf_status mlpf_model_set_names(mlpf_model* model, const char* con
                                               int output_count);
 MLPFLEET_API void mlpf_model_destroy(mlpf_model* model);
 
-/* Safetensors files. These two are in the library mlpfleet_model_files. */
+/* Safetensors files. These three are in the library mlpfleet_model_files. */
 MLPFLEET_API mlpf_status mlpf_model_save(const mlpf_model* model, const char* path);
 MLPFLEET_API mlpf_status mlpf_model_load(const char* path, mlpf_model** model);
+/* For a file from elsewhere, which does not say what it predicts. */
+MLPFLEET_API mlpf_status mlpf_model_load_as(const char* path, int is_classifier,
+                                            mlpf_model** model);
 
 typedef struct mlpf_predictor mlpf_predictor;
 

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -25,13 +26,16 @@ MLPFLEET_API void check_replaceable_by_model(const std::filesystem::path& path);
 MLPFLEET_API void save_model(const Model& model, const std::filesystem::path& path);
 
 /// A file that is missing, corrupt or from a newer release throws `InvalidInput`.
-MLPFLEET_API Model load_model(const std::filesystem::path& path);
+///
+/// It also takes the state of a PyTorch Sequential of Linear and ReLU layers. `task` says what such
+/// a file predicts; without one, it is a classifier unless it has a single output.
+MLPFLEET_API Model load_model(const std::filesystem::path& path, std::optional<TaskKind> task = {});
 
 /// Throws `InvalidInput` for a name that a file cannot hold, as `save_model` would after training.
 MLPFLEET_API void check_names(std::span<const std::string> names);
 
 /// As `save_model` and `load_model`, for a file's bytes in memory. Equal models give equal bytes.
 MLPFLEET_API std::string encode_model(const Model& model);
-MLPFLEET_API Model decode_model(std::string_view bytes);
+MLPFLEET_API Model decode_model(std::string_view bytes, std::optional<TaskKind> task = {});
 
 }  // namespace mlpfleet

@@ -32,6 +32,8 @@ struct Samples {
   std::span<const std::int32_t> labels = {};  ///< [rows], classes counted from 0
   Values targets = {};                        ///< [rows][outputs]: probabilities, or responses
   Loss loss = Loss::cross_entropy;
+  /// [rows], or none. Only their ratios matter, and a row of weight 0 is left out.
+  Values weights = {};
 };
 
 inline constexpr std::array kDefaultHidden = {100};
@@ -40,6 +42,9 @@ inline constexpr std::array kDefaultHidden = {100};
 inline constexpr int kAutoBatchSize = 0;
 /// As `l1`: 1 over the number of rows, and at most 0.01.
 inline constexpr float kAutoL1 = -1;
+/// As `huber_delta`: each response's interquartile range over 1.349, which for normal data is its
+/// standard deviation.
+inline constexpr float kAutoHuberDelta = 0;
 
 struct TrainOptions {
   /// The widths of the hidden layers.
@@ -53,6 +58,23 @@ struct TrainOptions {
   bool standardise = true;           ///< The inputs, and a regression's responses.
   double validation_fraction = 0.1;  ///< Of each class. With 0, the training loss is monitored.
   std::uint64_t seed = 0;            ///< Of the split, the initial weights and the batch order.
+  Initialisation initialisation = Initialisation::quiet;
+
+  float huber_delta = kAutoHuberDelta;  ///< For `Loss::huber`, in the responses' own units.
+  /// For `Loss::quantile`, in any order; none gives the median. The model has an output for each
+  /// response and level, with a response's levels side by side in increasing order.
+  std::vector<float> quantiles = {};
+
+  /// With labels: a factor on the rows' weights for each class, or none.
+  std::vector<double> class_weights = {};
+  bool balance_classes = false;  ///< In place of those, gives every class the same total weight.
+
+  /// If it has rows, these choose the epoch, and none is held out. Its `loss` is not read.
+  Samples validation = {};
+  /// Borrowed. Training goes on from this model's weights, and keeps its scaling.
+  const Model* start = nullptr;
+  /// Called for each epoch in order, counted from 1, on one of the backend's threads.
+  std::function<void(int epoch, const EpochLoss&)> on_epoch = {};
 };
 
 struct TrainTask {
@@ -67,6 +89,8 @@ struct TrainResult {
   Model model;    ///< Without names, which are the caller's to add.
   FitResult fit;  ///< Its parameters have moved to `model`. Losses are in standardised units.
   std::size_t validation_rows = 0;
+  std::size_t training_rows = 0;
+  double constant_validation_loss = 0;  ///< The best constant prediction's, on the validation rows.
 };
 
 /// Called now and then, from several threads at once.
@@ -84,5 +108,16 @@ MLPFLEET_API std::vector<TrainResult> train(const Backend& backend,
 MLPFLEET_API TrainResult train(const Backend& backend, const Samples& samples,
                                const TrainOptions& options = {}, std::stop_token stop = {},
                                const TrainProgress& progress = {});
+
+/// What carries over from one piece of a stream of data to the next, besides the model.
+struct StreamState {
+  TrainerState optimiser;  ///< Empty at first. Its parameters are not read.
+  std::size_t rows = 0;    ///< Those seen so far, which `kAutoL1` counts too.
+};
+
+/// One epoch on a piece of the data, from `options.start`, with no rows held out. The rows' weights
+/// count within each batch. If it diverges or is stopped, `state` stays as it was.
+MLPFLEET_API TrainResult train_on_piece(const Backend& backend, const TrainTask& task,
+                                        StreamState& state, const std::stop_token& stop = {});
 
 }  // namespace mlpfleet

@@ -133,6 +133,20 @@ TEST_P(OwnContract, DenseOperationsGiveThePortableBits) {
   }
 }
 
+TEST_P(OwnContract, DenseBackwardLeavesOutAnyGradient) {
+  const DenseCase all(GetParam(), *backend, Guard::after, {67, 50, 19}, true);
+  for (const auto wanted : {&DenseCase::dw, &DenseCase::db, &DenseCase::dx}) {
+    const Matrix& like = (all.*wanted).view;
+    const GuardedMatrix alone(GetParam(), Guard::after, like.rows, like.columns, 9);
+    const auto place = [&](auto part) { return part == wanted ? alone.view : Matrix{}; };
+    backend->operations().run(DenseBackward{all.w.input(), all.x.input(), all.dy.input(),
+                                            place(&DenseCase::dw), place(&DenseCase::db).data,
+                                            place(&DenseCase::dx)});
+    GetParam().synchronise();
+    EXPECT_EQ(bits_of(alone.values()), bits_of((all.*wanted).values()));
+  }
+}
+
 /// Central differences of `objective` in each entry of `argument`.
 Doubles differences(const GuardedMatrix& argument, float step,
                     const std::function<double()>& objective) {

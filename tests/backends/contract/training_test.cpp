@@ -8,25 +8,11 @@
 namespace mlpfleet::testing {
 namespace {
 
-/// Between them: every tile's edge, both orders of summation, several panels and several blocks.
-std::vector<Problem> ragged_problems(bool small_only) {
-  std::vector<Problem> problems{{{1, 2}, 1, 1},
-                                {{1, 1, 1, 2}, 5, 5},
-                                {{3, 7, 5, 3}, 37, 37, Targets::probabilities},
-                                {{2, 17, 9, 4}, 17, 17, Targets::responses},
-                                {{1, 18, 18, 18, 2}, 128, 128, Targets::labels, 1, true},
-                                {{9, 6, 13, 1}, 300, 300, Targets::responses, 1, true},
-                                {{5, 51, 3, 19}, 49, 49}};
-  if (!small_only) {
-    problems.push_back({{70, 65, 131, 10}, 35, 35, Targets::labels, 1, true});
-    problems.push_back({{2, 64, 67, 3}, 530, 530, Targets::probabilities});
-  }
-  return problems;
-}
-
 /// After one step from zero, Adam's first moment is a fixed share of the gradient.
-std::vector<float> first_gradient(const Backend& backend, Job job, float* loss = nullptr) {
+std::vector<float> first_gradient(const Backend& backend, Job job, float* loss = nullptr,
+                                  float l2 = 0) {
   job.settings.l1 = 0;
+  job.settings.l2 = l2;
   job.settings.beta1 = 0.5F;
   const auto trainer = backend.trainer(job.shape, job.parameters, job.settings);
   const float mean_loss = trainer->step(job.training);
@@ -50,21 +36,43 @@ TEST_P(Contract, AStepsGradientMatchesFloat64) {
 }
 
 TEST_P(Contract, AStepsGradientMatchesFiniteDifferences) {
-  for (const Targets targets : {Targets::labels, Targets::probabilities, Targets::responses}) {
-    const Job job = make_job({{2, 9, 5, 3}, 35, 35, targets});
-    Doubles parameters = widen(job.parameters);
-    Doubles expected;
-    for (double& parameter : parameters) {
-      constexpr double kStep = 1e-7;
-      const double centre = parameter;
-      parameter = centre + kStep;
-      const double above = reference_loss(job.shape, parameters, job.training);
-      parameter = centre - kStep;
-      expected.push_back((above - reference_loss(job.shape, parameters, job.training)) /
-                         (2 * kStep));
-      parameter = centre;
+  for (const Targets targets : {Targets::labels, Targets::probabilities, Targets::responses,
+                                Targets::huber, Targets::quantiles}) {
+    for (const bool weighted : {false, true}) {
+      const Job job = make_job({{2, 9, 5, 3}, 35, 35, targets, 1, false, weighted});
+      const TrainingSettings penalty{.l1 = 0, .l2 = weighted ? 0.3F : 0};
+      const Doubles expected =
+          central_differences(widen(job.parameters), 1e-7, [&](const Doubles& at) {
+            return reference_loss(job.shape, at, job.training) +
+                   reference_penalty(job.shape, at, penalty);
+          });
+      EXPECT_LT(largest_error(first_gradient(*backend, job, nullptr, penalty.l2), expected), 3e-6);
     }
-    EXPECT_LT(largest_error(first_gradient(*backend, job), expected), 3e-6);
+  }
+}
+
+TEST_P(Contract, WholeNumberWeightsAreRepeatedRows) {
+  for (const Targets targets :
+       {Targets::probabilities, Targets::responses, Targets::huber, Targets::quantiles}) {
+    Job weighted = make_job({{2, 9, 3}, 20, 100, targets, 1, false, true});
+    std::vector<float> inputs;
+    std::vector<float> responses;
+    for (std::size_t sample = 0; sample < weighted.training.size; ++sample) {
+      const DataView row = slice(weighted.shape, weighted.training, sample, 1);
+      for (int copy = 0; copy < static_cast<int>(*row.weights); ++copy) {
+        inputs.insert(inputs.end(), row.inputs, row.inputs + 2);
+        responses.insert(responses.end(), row.targets, row.targets + weighted.shape.targets());
+      }
+    }
+    Job repeated = weighted;
+    repeated.training = {inputs.size() / 2, inputs.data(), nullptr, responses.data()};
+    float losses[2] = {};
+    EXPECT_LT(largest_error(first_gradient(*backend, weighted, &losses[0]),
+                            widen(first_gradient(*backend, repeated, &losses[1]))),
+              1e-6);
+    EXPECT_NEAR(losses[0], losses[1], 1e-6);
+    const std::vector<FitResult> fits = fit_all(*backend, {weighted, repeated});
+    EXPECT_LT(largest_error(fits[0].parameters, widen(fits[1].parameters)), 1e-6);
   }
 }
 
@@ -81,6 +89,13 @@ std::vector<Job> jobs_with_every_setting() {
   jobs[5].settings.patience = 0;
   jobs.push_back(make_job({{3, 8, 2}, 30, 8, Targets::responses}));
   jobs.back().shape.output_bound = 0.7F;
+  jobs.push_back(make_job({{2, 11, 7, 3}, 90, 40, Targets::labels, 2, true, true}));
+  jobs.back().settings.l2 = 0.01F;
+  jobs.back().settings.l1_on_biases = true;
+  jobs.push_back(make_job({{3, 8, 2}, 30, 8, Targets::huber, 1, true}));
+  jobs.back().settings.l1 = 0;
+  jobs.back().settings.l2 = 0.1F;
+  jobs.push_back(make_job({{3, 8, 6}, 30, 8, Targets::quantiles, 1, false, true}));
   jobs.push_back(make_job({{3, 8, 4}, 30, 128, Targets::probabilities}));
   return jobs;
 }

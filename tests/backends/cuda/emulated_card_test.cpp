@@ -201,6 +201,30 @@ TEST_F(EmulatedCard, AFailureAtAnyCallNamesTheDeviceAndKeepsFinishedResults) {
   }
 }
 
+TEST_F(EmulatedCard, ATrainerTakesItsTurnOnTheCallersStream) {
+  const Job job = make_job({{1, 5, 2}, 1, 1});
+  const auto backend = backends::gpu::make_cuda_backend({.threads = 1}, {});
+  const auto trainer = backend->trainer(job.shape, job.parameters, job.settings);
+  std::vector<float> expected(2);
+  trainer->forward(std::vector{0.5F}, expected);
+
+  const auto memory = shim::allocate(3 * sizeof(float), Guard::after);
+  const std::span input(static_cast<float*>(memory.get()), 1);
+  const std::span outputs(input.data() + 1, 2);
+  cudaStream_t stream = nullptr;
+  cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  std::vector<float> seen;
+  outputs[0] = 7;
+  shim::enqueue(stream, [&] { input[0] = 0.5F; });
+  trainer->forward(input, outputs, stream);
+  shim::enqueue(stream, [&] { seen.assign(outputs.begin(), outputs.end()); });
+  EXPECT_EQ(outputs[0], 7);  // The call did not wait.
+  cudaStreamSynchronize(stream);
+  cudaStreamDestroy(stream);
+  EXPECT_EQ(seen, expected);
+  EXPECT_THROW(trainer->predict(input, expected), InvalidInput);
+}
+
 TEST_F(EmulatedCard, ASpoiltCaptureLosesNoStep) {
   const std::vector<Job> jobs{make_job({{2, 5, 2}, 48, 8})};
   const auto backend = backends::gpu::make_cuda_backend({.threads = 1}, {.path = Path::wide});

@@ -19,6 +19,7 @@ struct CUstream_st {
 };
 struct CUevent_st {
   cudaStream_t stream = nullptr;
+  std::shared_ptr<bool> has_passed = {};  ///< Of its last record.
 };
 struct CUgraph_st {
   Work work;
@@ -201,7 +202,19 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
   return give(event, new CUevent_st);
 }
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
-  return give(&event->stream, stream);
+  *event = {stream, std::make_shared<bool>(false)};
+  return enqueue(stream, [has_passed = event->has_passed] { *has_passed = true; });
+}
+/// The other stream runs no further than it must.
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+  return enqueue(stream, [record = *event] {
+    while (!*record.has_passed && !stream_of(record.stream).queued.empty()) {
+      Work& queued = stream_of(record.stream).queued;
+      const std::function<void()> next = std::move(queued.front());
+      queued.erase(queued.begin());
+      next();
+    }
+  });
 }
 cudaError_t cudaEventSynchronize(cudaEvent_t event) { return cudaStreamSynchronize(event->stream); }
 cudaError_t cudaEventDestroy(cudaEvent_t event) { return destroy(event); }

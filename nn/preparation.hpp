@@ -1,0 +1,24 @@
+#pragma once
+
+// From a task in the data's own units to a job that a backend can train.
+
+#include <cstddef>
+
+#include "mlpfleet/train.hpp"
+
+namespace mlpfleet::nn {
+
+/// Its `huber_delta` is not yet the network's.
+Shape shape_of(const TrainTask& task);
+
+/// The settings with nothing left automatic, for so many rows after `rows_before` others.
+TrainingSettings settings_for(const TrainOptions& options, std::size_t rows,
+                              std::size_t rows_before = 0);
+
+/// Sets the model's scaling. The job owns its data.
+Job prepare_job(const TrainTask& task, Model& model);
+
+/// Likewise, for a piece of a stream: all its rows are for training, and lie in the order of use.
+Job prepare_piece(const TrainTask& task, std::size_t rows_before, Model& model);
+
+}  // namespace mlpfleet::nn
