@@ -13,7 +13,7 @@ foreach(source IN LISTS sources)
 endforeach()
 
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE
-                    src/module.cpp src/scenarios.cpp src/training.cpp)
+                    src/models.cpp src/module.cpp src/scenarios.cpp src/trainer.cpp src/training.cpp)
 mlpfleet_target(_core)
 set_target_properties(_core PROPERTIES UNITY_BUILD ${MLPFLEET_UNITY} LIBRARY_OUTPUT_DIRECTORY ${package})
 # The bindings only pass pointers on, and optimising them would double their compile time.

@@ -2,8 +2,11 @@
 
 from ._core import usable_backends
 from ._core import version as _version
-from ._estimators import DivergenceError, MLPClassifier, MLPRegressor, fit_many, load
+from ._estimators import MLPClassifier, MLPRegressor, load
+from ._fitting import DivergenceError
+from ._fleet import fit_many
 from ._scenarios import Rate, Risks, Scenario, fit_rate
+from ._trainer import Trainer
 
 __version__ = _version()
 
@@ -14,6 +17,7 @@ __all__ = [
     "Rate",
     "Risks",
     "Scenario",
+    "Trainer",
     "fit_many",
     "fit_rate",
     "load",

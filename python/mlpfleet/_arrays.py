@@ -1,11 +1,64 @@
-"""The arrays that a fleet holds until it has trained."""
+"""The arrays on their way to the library."""
 
 import zlib
 from collections import defaultdict
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import check_array
+
+from . import _core
+
+# Takes a contiguous array, and returns the one to keep until the training ends.
+Hold = Callable[[NDArray[Any]], NDArray[Any]]
+
+_BLOCK_VALUES = 2**22
+
+
+def dense(rows: Any) -> NDArray[Any]:
+    """`rows` is an array or a CSR matrix."""
+    return rows if isinstance(rows, np.ndarray) else np.asarray(rows.toarray())
+
+
+def blocks(rows: Any) -> Iterator[slice]:
+    """Ranges of rows that can be made dense in little memory. An array is one block."""
+    count, columns = rows.shape
+    size = count if isinstance(rows, np.ndarray) else max(256, _BLOCK_VALUES // columns)
+    return (slice(first, first + size) for first in range(0, count, size))
+
+
+def read_weights(name: str, weights: ArrayLike | None, count: int) -> NDArray[np.float64] | None:
+    if weights is None:
+        return None
+    if np.isscalar(weights):
+        weights = np.full(count, weights)
+    array = check_array(weights, ensure_2d=False, dtype=np.float64, order="C", input_name=name)
+    if array.shape != (count,):
+        raise ValueError(f"{name} must have the shape ({count},), not {array.shape}")
+    if array.min() < 0:
+        raise ValueError(f"{name} must not be negative")
+    if not array.any():
+        raise ValueError(f"every weight in {name} is zero")
+    return np.asarray(array)
+
+
+class Data(NamedTuple):
+    """Checked rows. `targets` holds a class number for each, or a row of doubles."""
+
+    rows: Any
+    outputs: int
+    targets: NDArray[Any]
+    weights: NDArray[np.float64] | None
+
+    def part(self, which: slice | NDArray[np.intp]) -> "Data":
+        weights = None if self.weights is None else self.weights[which]
+        return Data(dense(self.rows[which]), self.outputs, self.targets[which], weights)
+
+    def samples(self, hold: Hold = lambda array: array) -> _core.Samples:
+        weights = None if self.weights is None else hold(self.weights)
+        return _core.Samples(hold(dense(self.rows)), self.outputs, hold(self.targets), weights)
 
 
 class Snapshots:

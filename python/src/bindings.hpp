@@ -4,6 +4,7 @@
 #include <nanobind/ndarray.h>
 
 #include <chrono>
+#include <functional>
 #include <future>
 #include <memory>
 #include <stop_token>
@@ -58,8 +59,9 @@ class WithoutGil {
 };
 
 /// Runs `work(stop_token)` without the GIL on a thread of its own, while this one looks out for
-/// Ctrl-C.
-auto interruptibly(auto&& work) {
+/// Ctrl-C, and calls `meanwhile` now and then.
+auto interruptibly(
+    auto&& work, const std::function<void()>& meanwhile = [] {}) {
   using Result = decltype(work(std::stop_token{}));
   std::packaged_task<Result(std::stop_token)> task(work);
   std::future<Result> result = task.get_future();
@@ -69,6 +71,7 @@ auto interruptibly(auto&& work) {
     return result.wait_for(std::chrono::milliseconds(50)) == std::future_status::ready;
   };
   while (!is_done()) {
+    meanwhile();
     if (PyErr_CheckSignals() == 0) continue;
     {
       const WithoutGil released;
@@ -76,10 +79,13 @@ auto interruptibly(auto&& work) {
     }
     throw nb::python_error();
   }
+  meanwhile();
   return result.get();
 }
 
+void bind_models(nb::module_& module);
 void bind_training(nb::module_& module);
+void bind_trainer(nb::module_& module);
 void bind_scenarios(nb::module_& module);
 
 }  // namespace mlpfleet::python

@@ -15,6 +15,8 @@ NB_MODULE(_core, module) {
     }
   });
   module.def("version", mlpf_version);
+  bind_models(module);
   bind_training(module);
+  bind_trainer(module);
   bind_scenarios(module);
 }

@@ -1,16 +1,18 @@
-#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/function.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "mlpfleet/mlpfleet.hpp"
-#include "mlpfleet/model_file.hpp"
 #include "python/src/bindings.hpp"
+#include "python/src/choices.hpp"
 #include "support/require.hpp"
 
 namespace mlpfleet::python {
@@ -32,28 +34,77 @@ Values values_of(const FloatRows& rows) {
       [](const auto& array) -> Values { return std::span(array.data(), array.size()); }, rows);
 }
 
-/// A `TrainTask` that keeps its arrays alive.
-struct HeldTask {
-  TrainOptions options;
+/// `Samples` that keep their arrays alive.
+struct HeldSamples {
   FloatRows inputs;
-  Loss loss = Loss::cross_entropy;
   int outputs = 0;
-  std::optional<ArrayIn<std::int32_t, 1>> labels;
-  std::optional<FloatRows> targets;
+  std::variant<ArrayIn<std::int32_t, 1>, ArrayIn<double, 2>> labels_or_targets;
+  std::optional<ArrayIn<double, 1>> weights;
 
-  [[nodiscard]] TrainTask view() const {
+  [[nodiscard]] Samples view() const {
     Samples samples{.columns = columns_of(inputs), .inputs = values_of(inputs), .outputs = outputs};
-    samples.loss = loss;
-    if (labels) samples.labels = {labels->data(), labels->size()};
-    if (targets) samples.targets = values_of(*targets);
-    return {samples, options};
+    if (const auto* const labels = std::get_if<0>(&labels_or_targets)) {
+      samples.labels = {labels->data(), labels->size()};
+    } else {
+      samples.targets = values_of(std::get<1>(labels_or_targets));
+    }
+    if (weights) samples.weights = std::span(weights->data(), weights->size());
+    return samples;
   }
 };
 
-std::vector<TrainResult> train_tasks(const Backend& backend, const std::vector<HeldTask>& held) {
+/// Likewise a `TrainTask`.
+struct HeldTask {
+  TrainOptions options;
+  std::string loss;
+  HeldSamples samples;
+  std::optional<HeldSamples> validation;
+  std::optional<Model> start;
+  bool is_verbose = false;
+
+  [[nodiscard]] TrainTask view() const {
+    TrainTask task{samples.view(), options};
+    task.samples.loss = loss_named(loss);
+    if (validation) task.options.validation = validation->view();
+    if (start) task.options.start = &*start;
+    return task;
+  }
+};
+
+using EpochReport =
+    std::function<void(std::size_t task, int epoch, float loss, float validation_loss)>;
+
+/// Reports on the verbose tasks from the caller's thread, so that no worker waits for the GIL.
+std::vector<TrainResult> train_tasks(const Backend& backend, const std::vector<HeldTask>& held,
+                                     const EpochReport& report) {
+  std::mutex mutex;
+  std::vector<std::function<void()>> waiting;
   std::vector<TrainTask> tasks;
-  for (const HeldTask& task : held) tasks.push_back(task.view());
-  return interruptibly([&](const std::stop_token& stop) { return train(backend, tasks, stop); });
+  for (std::size_t index = 0; index < held.size(); ++index) {
+    tasks.push_back(held[index].view());
+    if (!held[index].is_verbose) continue;
+    tasks.back().options.on_epoch = [&, index](int epoch, const EpochLoss& loss) {
+      const std::scoped_lock lock(mutex);
+      waiting.emplace_back([=, &report] { report(index, epoch, loss.training, loss.validation); });
+    };
+  }
+  const auto take_waiting = [&] {
+    const std::scoped_lock lock(mutex);
+    return std::exchange(waiting, {});
+  };
+  return interruptibly([&](const std::stop_token& stop) { return train(backend, tasks, stop); },
+                       [&] {
+                         for (const auto& line : take_waiting()) line();
+                       });
+}
+
+std::pair<TrainResult, TrainerState> train_piece(const Backend& backend, const HeldTask& task,
+                                                 TrainerState optimiser, std::size_t rows_before) {
+  StreamState state{std::move(optimiser), rows_before};
+  TrainResult result = interruptibly([&](const std::stop_token& stop) {
+    return train_on_piece(backend, task.view(), state, stop);
+  });
+  return {std::move(result), std::move(state.optimiser)};
 }
 
 ArrayOut<double> predict_rows(const Backend& backend, const Model& model, const FloatRows& inputs,
@@ -90,12 +141,7 @@ void set_by_name(TrainingSettings& settings, const std::string& name, const std:
   for_each_setting(settings, [&]<class Member>(Member& member, const SettingInfo& setting) {
     if (name != setting.name) return;
     if (const auto* const choice = std::get_if<std::string>(&value)) {
-      const auto found = std::ranges::find(setting.range.choices, *choice);
-      if (found == setting.range.choices.end()) {
-        throw InvalidInput(parameter + " must be " + describe_range(setting.range) + ", not \"" +
-                           *choice + '"');
-      }
-      member = static_cast<Member>(found - setting.range.choices.begin());
+      member = static_cast<Member>(choose(parameter.c_str(), setting.range.choices, *choice));
     } else {
       check_in_range(parameter.c_str(), setting.range, std::get<double>(value));
       member = static_cast<Member>(std::get<double>(value));
@@ -105,7 +151,9 @@ void set_by_name(TrainingSettings& settings, const std::string& name, const std:
 
 void bind_options(nb::module_& module) {
   module.attr("MAX_BATCH_SIZE") = kMaxBatchSize;
+  module.attr("MAX_EPOCHS") = kMaxEpochs;
   nb::class_<TrainingSettings>(module, "TrainingSettings")
+      .def(nb::init())
       .def("values", values_by_name)
       .def("set", set_by_name);
   nb::class_<TrainOptions>(module, "TrainOptions")
@@ -114,41 +162,19 @@ void bind_options(nb::module_& module) {
       .def_rw("training", &TrainOptions::training)
       .def_rw("standardise", &TrainOptions::standardise)
       .def_rw("validation_fraction", &TrainOptions::validation_fraction)
-      .def_rw("seed", &TrainOptions::seed);
-}
-
-void bind_model(nb::module_& module) {
-  nb::enum_<Loss>(module, "Loss")
-      .value("cross_entropy", Loss::cross_entropy)
-      .value("squared", Loss::squared);
-  nb::enum_<LabelType>(module, "LabelType")
-      .value("text", LabelType::text)
-      .value("integer", LabelType::integer)
-      .value("real", LabelType::real)
-      .value("boolean", LabelType::boolean);
-  nb::class_<Scaling>(module, "Scaling")
-      .def_ro("mean", &Scaling::mean)
-      .def_ro("scale", &Scaling::scale);
-  nb::class_<Model>(module, "Model")
-      .def_rw("input_names", &Model::input_names)
-      .def_rw("output_names", &Model::output_names)
-      .def_rw("label_type", &Model::label_type)
-      .def_ro("input_scaling", &Model::input_scaling)
-      .def_ro("output_scaling", &Model::output_scaling)
-      .def_prop_ro("widths", [](const Model& model) { return model.network.shape.widths; })
-      .def_prop_ro("is_classifier",
-                   [](const Model& model) { return model.network.shape.is_classifier(); })
-      .def("parameters", [](const Model& model) { return to_numpy(model.network.parameters); })
-      .def("save", save_model)
-      .def("__getstate__",
-           [](const Model& model) {
-             const std::string bytes = encode_model(model);
-             return nb::bytes(bytes.data(), bytes.size());
-           })
-      .def("__setstate__", [](Model& model, const nb::bytes& bytes) {
-        new (&model) Model(decode_model({bytes.c_str(), bytes.size()}));
-      });
-  module.def("load_model", load_model, nb::call_guard<WithoutGil>());
+      .def_rw("seed", &TrainOptions::seed)
+      .def_prop_rw(
+          "initialisation",
+          [](const TrainOptions& options) {
+            return kInitialisationNames[static_cast<int>(options.initialisation)];
+          },
+          [](TrainOptions& options, const std::string& name) {
+            options.initialisation = initialisation_named(name);
+          })
+      .def_rw("huber_delta", &TrainOptions::huber_delta)
+      .def_rw("quantiles", &TrainOptions::quantiles)
+      .def_rw("class_weights", &TrainOptions::class_weights)
+      .def_rw("balance_classes", &TrainOptions::balance_classes);
 }
 
 void bind_result(nb::module_& module) {
@@ -175,7 +201,9 @@ void bind_result(nb::module_& module) {
   nb::class_<TrainResult>(module, "TrainResult")
       .def_ro("model", &TrainResult::model)
       .def_ro("fit", &TrainResult::fit)
-      .def_ro("validation_rows", &TrainResult::validation_rows);
+      .def_ro("training_rows", &TrainResult::training_rows)
+      .def_ro("validation_rows", &TrainResult::validation_rows)
+      .def_ro("constant_validation_loss", &TrainResult::constant_validation_loss);
 }
 
 }  // namespace
@@ -183,16 +211,22 @@ void bind_result(nb::module_& module) {
 void bind_training(nb::module_& module) {
   using nb::literals::operator""_a;
   bind_options(module);
-  bind_model(module);
   bind_result(module);
+  nb::class_<HeldSamples>(module, "Samples")
+      .def(nb::init<FloatRows, int, decltype(HeldSamples::labels_or_targets),
+                    decltype(HeldSamples::weights)>(),
+           "inputs"_a, "outputs"_a, "labels_or_targets"_a, "weights"_a.none());
   nb::class_<HeldTask>(module, "Task")
-      .def(nb::init<TrainOptions, FloatRows, Loss, int, decltype(HeldTask::labels),
-                    decltype(HeldTask::targets)>(),
-           "options"_a, "inputs"_a, "loss"_a, "outputs"_a, "labels"_a = nb::none(),
-           "targets"_a = nb::none())
+      .def(nb::init<TrainOptions, std::string, HeldSamples, std::optional<HeldSamples>,
+                    std::optional<Model>, bool>(),
+           "options"_a, "loss"_a, "samples"_a, "validation"_a.none(), "start"_a.none(),
+           "is_verbose"_a)
       .def(
           "check", [](const HeldTask& task) { check(task.view()); }, nb::call_guard<WithoutGil>());
-  nb::class_<Backend>(module, "Backend").def("train", train_tasks).def("predict", predict_rows);
+  nb::class_<Backend>(module, "Backend")
+      .def("train", train_tasks)
+      .def("train_on_piece", train_piece)
+      .def("predict", predict_rows);
   module.def("make_backend", [](const std::string& name, int threads) {
     return make_backend(name, {.threads = threads});
   });

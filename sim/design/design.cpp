@@ -136,7 +136,13 @@ const Variant& Design::variant(std::string_view name) const {
 }
 
 Recipe make_recipe(const Settings& settings, const ScenarioDescription& scenario, int n) {
-  Recipe recipe = {shape_at(settings.network, scenario, n), training_at(settings.training, n)};
+  Recipe recipe = {shape_at(settings.network, scenario, n), training_at(settings.training, n),
+                   settings.network.initialisation};
+  if (scenario.is_regression() && settings.training.loss == RegressionLoss::huber) {
+    recipe.shape.loss = Loss::huber;
+    recipe.shape.huber_delta = static_cast<float>(
+        value_at("training.huber_delta", settings.training.huber_delta, n, allowed::kDivisor));
+  }
   check(recipe.shape);
   return recipe;
 }

@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "mlpfleet/shape.hpp"
+#include "mlpfleet/network.hpp"
 #include "sim/scenario/description.hpp"
 #include "sim/scenario/scenario.hpp"
 
@@ -33,13 +33,19 @@ struct NetworkSettings {
   FormulaInN width;
   std::vector<FormulaInN> widths;  ///< If there are any, they stand in for `depth` and `width`.
   double output_bound = 0;         ///< Regressions only.
+  Initialisation initialisation = Initialisation::he;
 };
+
+/// What a regression's network minimises.
+enum class RegressionLoss : std::uint8_t { squared_error, huber };
 
 /// `TrainingSettings`, before n is known.
 struct TrainingFormulas {
   std::map<std::string, FormulaInN> numbers;  ///< By the setting's name.
   TrainingSettings fixed;                     ///< The flags, the choices, and any other number.
   int restarts = 0;  ///< Networks per training set. The lowest validation loss is evaluated.
+  RegressionLoss loss = RegressionLoss::squared_error;
+  FormulaInN huber_delta;
 };
 
 struct ValidationSettings {
@@ -121,6 +127,7 @@ struct Design {
 struct Recipe {
   Shape shape;
   TrainingSettings training;
+  Initialisation initialisation;
 };
 
 /// Throws `InvalidInput`, naming the key, where a formula's value is out of range.

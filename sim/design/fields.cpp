@@ -276,11 +276,15 @@ std::vector<Field> fields(Settings& settings) {
       unless_widths("network.width", network.width, network.widths),
       widths_field(network),
       real("network.output_bound", network.output_bound, kPositiveOrInf),
+      choice("network.initialisation", network.initialisation,
+             {std::begin(kInitialisationNames), std::end(kInitialisationNames)}),
   };
   add_training_fields(settings.training, list);
   list.insert(
       list.end(),
       {
+          choice("training.loss", settings.training.loss, {"squared_error", "huber"}),
+          in_n("training.huber_delta", settings.training.huber_delta, allowed::kDivisor),
           whole("training.restarts", settings.training.restarts, 1, kMaxNetworksPerRun),
           whole("validation.size", settings.validation.size, 1, kMaxSize),
           choice("validation.targets", settings.validation.targets, {"sampled", "exact"}),

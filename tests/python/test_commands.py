@@ -134,3 +134,53 @@ def test_a_table_without_a_header_from_standard_input(tool, iris):
     data = iris.read_text().split("\n", 1)[1]
     tool("train", "-", "--no-header", "--target", "5", "--out", "bare", "--epochs", "3", input=data)
     assert tool("predict", "bare", "-", "--no-header", input=data) == expected
+
+
+@pytest.mark.parametrize(
+    "options, parameters",
+    [
+        (["--quantiles", "0.9,0.025"], {"loss": "quantile", "quantiles": [0.025, 0.9]}),
+        (["--loss", "huber", "--huber-delta", "0.2"], {"loss": "huber", "huber_delta": 0.2}),
+        (
+            ["--l2", "0.01", "--initialisation", "pytorch"],
+            {"l2": 0.01, "initialisation": "pytorch"},
+        ),
+    ],
+    ids=str,
+)
+def test_weights_validation_rows_and_losses_agree_with_the_module(
+    tool, tmp_path, options, parameters
+):
+    rows = np.column_stack([IRIS.data, np.arange(150) % 4])
+    write(tmp_path / "a.csv", [*"abcyw"], rows[::2])
+    write(tmp_path / "b.csv", [*"WYCBA"], rows[1::2, ::-1])
+    files = ["a.csv", "--target", "y", "--weights", "w", "--validation-data", "b.csv"]
+    assert "rows of b.csv" in tool("train", *files, "--out", "model", *options)
+    header, predicted = parse(tool("predict", "model", "a.csv"))
+    assert header == (["y_q0.025", "y_q0.9"] if "quantiles" in parameters else ["y"])
+
+    (X, y, w), (X_val, y_val, w_val) = (
+        (r[:, :3], r[:, 3], r[:, 4]) for r in (rows[::2], rows[1::2])
+    )
+    model = mlpfleet.MLPRegressor(random_state=0, **parameters)
+    model.fit(X, y, w, X_val=X_val, y_val=y_val, sample_weight_val=w_val)
+    np.testing.assert_array_equal(np.float64(predicted).squeeze(), model.predict(X))
+
+
+def test_class_weights_and_the_classes_of_a_validation_table(tool, iris, tmp_path):
+    rows = np.column_stack([IRIS.data, SPECIES])
+    write(tmp_path / "some.csv", [*NAMES, "species"], rows[90:110])
+    tool(*TRAIN, "--class-weight", "virginica=5", "--validation-data", "some.csv")
+    model = mlpfleet.MLPClassifier(class_weight={"virginica": 5}, random_state=0)
+    model.fit(IRIS.data, SPECIES, X_val=IRIS.data[90:110], y_val=SPECIES[90:110])
+    np.testing.assert_array_equal(mlpfleet.load(tmp_path / "model").coefs_[0], model.coefs_[0])
+
+    write(tmp_path / "some.csv", [*NAMES, "species"], [[1, 2, 3, -4, "rose"]])
+    for options, words in [
+        (["--validation-data", "some.csv"], 'line 2, column "species": "rose" is no class'),
+        (["--class-weight", "rose=2"], '"rose=2"'),
+        (["--loss", "huber", "--task", "classification"], "not for a classification"),
+        (["--loss", "huber", "--quantiles", "0.5"], "--quantiles needs"),
+        (["--weights", "species"], "given twice"),
+    ]:
+        assert words in tool(*TRAIN, *options, status=2)

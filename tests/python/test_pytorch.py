@@ -27,8 +27,8 @@ def save_table(path, header, *columns):
     np.savetxt(path, np.column_stack(columns), delimiter=",", header=header, comments="")
 
 
-def predicted(tool, columns):
-    lines = tool("predict", "model", "data.csv").splitlines()
+def predicted(tool, columns, *options):
+    lines = tool("predict", "model", "data.csv", *options).splitlines()
     return np.loadtxt(lines, delimiter=",", skiprows=1, ndmin=2)[:, -columns:]
 
 
@@ -66,3 +66,21 @@ def test_a_pytorch_model_predicts_the_same_here(tool, tmp_path, metadata):
         values = network(torch.tensor(X).float())
     expected = values if metadata else values.softmax(dim=1)
     np.testing.assert_allclose(predicted(tool, 4), expected.numpy(), rtol=0, atol=1e-5)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16", "float64"])
+@pytest.mark.parametrize("task, outputs", [("classification", 4), ("regression", 2)])
+def test_a_sequential_loads_as_it_is(tool, tmp_path, dtype, task, outputs):
+    torch.manual_seed(0)
+    nn = torch.nn
+    hidden = [module for _ in range(6) for module in (nn.Linear(9, 9), nn.ReLU())]
+    network = nn.Sequential(
+        nn.Linear(3, 9, bias=False), nn.ReLU(), nn.Dropout(), *hidden, nn.Linear(9, outputs)
+    )
+    files.save_file(network.to(getattr(torch, dtype)).state_dict(), tmp_path / "model")
+    save_table(tmp_path / "data.csv", "a,b,c", X)
+    with torch.no_grad():
+        values = network.double().eval()(torch.tensor(X))
+    expected = values.softmax(dim=1) if task == "classification" else values
+    actual = predicted(tool, outputs, "--task", task)
+    np.testing.assert_allclose(actual, expected.numpy(), rtol=0, atol=1e-5)

@@ -42,6 +42,18 @@ std::vector<double> mses_of(const std::vector<Run>& runs, const std::string& var
   return mses;
 }
 
+TEST(Runner, TheInitialisationThePenaltyAndTheLossReachTheNetworks) {
+  const auto runs = runs_of(
+      tiny({"sizes=[256]", "replications=1", "scenarios=['line']",
+            "scenario.line={dimension=1, function='x1', noise=0.5}", "variant.plain={}",
+            "variant.pytorch.network.initialisation='pytorch'", "variant.l2.training.l2='10/n'",
+            "variant.huber.training={loss='huber', huber_delta='1/log(n)'}"}));
+  for (const char* variant : {"pytorch", "l2", "huber"}) {
+    ASSERT_EQ(mses_of(runs, variant).size(), 1U);
+    EXPECT_NE(mses_of(runs, variant), mses_of(runs, "plain"));
+  }
+}
+
 TEST(Runner, LearnsAndEvaluatesTheRestartWithTheLowestValidationLoss) {
   const auto runs = runs_of(tiny({"sizes=[2048]", "scenarios=['C5']",
                                   "training={restarts=3, max_epochs=20, learning_rate=0.005}"}));

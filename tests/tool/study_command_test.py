@@ -129,7 +129,7 @@ class Usage(Case):
             (("--sizes", "0"), "not 0"),
             (("--scenarios", "Z9"), "Z9"),
             (("--backend", "abacus"), "abacus"),
-            (("--set", "training.l2=1"), "training.l1"),
+            (("--set", "training.l11=1"), "training.l1"),
             (("--set", "scenario.A2.density=x1 - 1"), "x1 - 1"),
             (("--shard", "2/2"), "2/2"),
             (("--replications", "many"), "--replications"),

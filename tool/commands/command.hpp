@@ -23,6 +23,13 @@ struct NamedChoice {
   std::span<const char* const> names;
 };
 
+/// An enumeration of one byte, whose values have these names.
+template <class Enum>
+NamedChoice named_choice(Enum& value, std::span<const char* const> names) {
+  static_assert(sizeof value == 1);
+  return {reinterpret_cast<std::uint8_t*>(&value), names};
+}
+
 /// A flag that turns something off.
 struct Negated {
   bool* value;
@@ -34,8 +41,8 @@ struct Option {
   std::string name;  ///< "--out", or "FILE" for a positional argument.
   /// A `bool` is a flag. A plain vector takes a repeated option, or all remaining positionals.
   std::variant<bool*, int*, long*, std::uint64_t*, float*, double*, std::string*,
-               std::optional<long>*, std::vector<std::string>*, CommaList<int>,
-               CommaList<std::string>, NamedChoice, Negated>
+               std::optional<long>*, std::optional<float>*, std::vector<std::string>*,
+               CommaList<int>, CommaList<float>, CommaList<std::string>, NamedChoice, Negated>
       target;
   std::string help;
   bool required = false;

@@ -5,7 +5,6 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cerrno>
-#include <charconv>
 #include <cstdio>
 #include <iostream>
 #include <new>
@@ -14,6 +13,7 @@
 #include "mlpfleet/error.hpp"
 #include "support/interruption.hpp"
 #include "tool/commands/commands.hpp"
+#include "tool/commands/read_number.hpp"
 
 namespace mlpfleet::tool {
 namespace {
@@ -21,30 +21,16 @@ namespace {
 constexpr int kFailure = 1;
 constexpr int kBadInput = 2;
 
-/// In base 10 alone. CLI11's own conversion takes 010 for octal, and "true" for 1.
 template <class Number>
-Number read_number(const std::string& option, std::string_view text) {
-  const char* const end = text.data() + text.size();
-  Number value{};
-  const auto [stop, error] =
-      std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, value);
-  if (error == std::errc{} && stop == end) return value;
-  const char* const wanted = error == std::errc::result_out_of_range ? "a number within its range"
-                             : std::is_floating_point_v<Number>      ? "a number"
-                             : std::is_signed_v<Number>              ? "a whole number"
-                                                                     : "a whole number, 0 or more";
-  throw InvalidInput(fmt::format("{} must be {}, not \"{}\"", option, wanted, text));
-}
-
-std::vector<int> read_numbers(const std::string& option, const std::vector<std::string>& items) {
-  std::vector<int> values;
+std::vector<Number> read_numbers(const std::string& option, const std::vector<std::string>& items) {
+  std::vector<Number> values;
   for (std::size_t i = 0; i < items.size(); ++i) {
-    if (i > 0 && items[i].size() == 3 && items[i].starts_with('0') &&
+    if (std::is_integral_v<Number> && i > 0 && items[i].size() == 3 && items[i].starts_with('0') &&
         !items[i - 1].starts_with('0')) {
       throw InvalidInput(fmt::format("in {0} a comma separates numbers; for {1},{2} write {1}{2}",
                                      option, items[i - 1], items[i]));
     }
-    values.push_back(read_number<int>(option, items[i]));
+    values.push_back(read_number<Number>(option, items[i]));
   }
   return values;
 }
@@ -81,7 +67,10 @@ struct AddOption {
   CLI::Option* operator()(Number* value) const {
     return add_number<Number>(value)->default_str(*value == 0 ? "" : fmt::to_string(*value));
   }
-  CLI::Option* operator()(std::optional<long>* value) const { return add_number<long>(value); }
+  template <class Number>
+  CLI::Option* operator()(std::optional<Number>* value) const {
+    return add_number<Number>(value);
+  }
   CLI::Option* operator()(std::string* text) const {
     return app.add_option(option.name, *text, option.help)->default_str(*text);
   }
@@ -92,12 +81,13 @@ struct AddOption {
   CLI::Option* operator()(CommaList<std::string> list) const {
     return (*this)(list.values)->delimiter(',');
   }
-  CLI::Option* operator()(CommaList<int> list) const {
+  template <class Number>
+  CLI::Option* operator()(CommaList<Number> list) const {
     const auto read = [list, name = option.name](const std::vector<std::string>& items) {
-      *list.values = read_numbers(name, items);
+      *list.values = read_numbers<Number>(name, items);
     };
     return app.add_option_function<std::vector<std::string>>(option.name, read, option.help)
-        ->type_name("INT")
+        ->type_name(std::is_integral_v<Number> ? "INT" : "FLOAT")
         ->delimiter(',')
         ->allow_extra_args(false);
   }

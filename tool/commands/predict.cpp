@@ -9,6 +9,7 @@
 #include "tool/commands/backend_choice.hpp"
 #include "tool/commands/commands.hpp"
 #include "tool/commands/table_choice.hpp"
+#include "tool/commands/task_choice.hpp"
 
 namespace mlpfleet::tool {
 namespace {
@@ -16,15 +17,21 @@ namespace {
 class PredictCommand final : public Command {
  public:
   std::vector<Option> options() override {
-    return backend_.after(
-        table_.after({{"MODEL", &model_path_, "A safetensors model", kRequired},
-                      {"DATA", &data_path_,
-                       "A CSV file with the model's inputs, or - for standard input", kRequired}}));
+    return backend_.after(table_.after(
+        {{"MODEL", &model_path_, "A safetensors model", kRequired},
+         {"DATA", &data_path_, "A CSV file with the model's inputs, or - for standard input",
+          kRequired},
+         {"--task", &task_,
+          "classification or regression, for a model file that does not say, such as PyTorch's"}}));
   }
 
   void run(std::stop_token stop) override {
     const auto backend = backend_.make();
-    const Model model = load_model(model_path_);
+    const Model model = load_model(model_path_, task_named(task_));
+    if (task_ == "auto" && model == Model{model.network}) {
+      fmt::print(stderr, "Taking the model for a {}; --task says what it is.\n",
+                 kTaskNames[static_cast<int>(task_of(model.network.shape.loss))]);
+    }
     const std::vector<double> inputs = nn::read_inputs(table_.read(data_path_), model);
     const std::vector<double> outputs = predict(*backend, model, inputs, Output::values, stop);
     if (stop.stop_requested()) return;
@@ -49,16 +56,18 @@ class PredictCommand final : public Command {
  private:
   static std::vector<std::string> output_names(const Model& model) {
     const Shape& shape = model.network.shape;
-    std::vector<std::string> names = model.output_names;
-    for (int output = static_cast<int>(names.size()); output < shape.outputs(); ++output) {
-      names.push_back(!shape.is_classifier() ? "y" + std::to_string(output + 1)
-                                             : std::to_string(output));
+    if (!model.output_names.empty()) return model.output_names;
+    std::vector<std::string> names;
+    for (int target = 0; target < shape.targets(); ++target) {
+      names.push_back(shape.is_classifier() ? std::to_string(target)
+                                            : "y" + std::to_string(target + 1));
     }
-    return names;
+    return names_of_outputs(names, shape);
   }
 
   std::string model_path_;
   std::string data_path_;
+  std::string task_ = "auto";
   TableChoice table_;
   BackendChoice backend_;
 };

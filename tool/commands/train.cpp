@@ -6,52 +6,21 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdio>
-#include <sstream>
+#include <optional>
 
 #include "mlpfleet/model_file.hpp"
-#include "nn/table/bookkeeping.hpp"
-#include "nn/table/samples.hpp"
+#include "support/require.hpp"
 #include "tool/commands/backend_choice.hpp"
 #include "tool/commands/commands.hpp"
 #include "tool/commands/model_destination.hpp"
 #include "tool/commands/progress.hpp"
-#include "tool/commands/table_choice.hpp"
+#include "tool/commands/read_number.hpp"
+#include "tool/commands/task_choice.hpp"
+#include "tool/commands/training_data.hpp"
 #include "tool/commands/training_options.hpp"
 
 namespace mlpfleet::tool {
 namespace {
-
-constexpr std::size_t kMostListed = 12;
-
-/// Each argument is one column's name, or else several with commas between them.
-std::vector<std::size_t> columns_named(const nn::Table& table,
-                                       const std::vector<std::string>& arguments) {
-  std::vector<std::size_t> columns;
-  for (const std::string& argument : arguments) {
-    if (table.find(argument) || argument.find(',') == std::string::npos) {
-      columns.push_back(table.column(argument));
-      continue;
-    }
-    std::istringstream names(argument);
-    for (std::string name; std::getline(names, name, ',');) columns.push_back(table.column(name));
-  }
-  return columns;
-}
-
-/// A table's only input stays, as the x of a curve may well count 1, 2, 3, ...
-void leave_out_row_numbers(const nn::Table& table, std::vector<std::size_t>& inputs) {
-  for (auto input = inputs.begin(); input != inputs.end() && inputs.size() > 1;) {
-    const nn::Certainty certainty = nn::numbers_the_rows(table, *input);
-    const std::string name = nn::quote(table.names()[*input]);
-    if (certainty == nn::Certainty::yes) {
-      fmt::print(stderr, "Leaving out {}, which numbers the rows; --keep-row-numbers keeps it.\n",
-                 name);
-    } else if (certainty == nn::Certainty::perhaps) {
-      fmt::print(stderr, "mlpfleet: warning: if {} only numbers the rows, --ignore it\n", name);
-    }
-    input = certainty == nn::Certainty::yes ? inputs.erase(input) : input + 1;
-  }
-}
 
 void name_constant_inputs(const Model& model) {
   const Shape& shape = model.network.shape;
@@ -75,41 +44,59 @@ class TrainCommand final : public Command {
   std::vector<Option> options() override {
     const std::vector<Option> own = {
         {"DATA", &data_path_, "A CSV file, or - for standard input", kRequired},
-        {"--target", &targets_, "The column to predict; or several, as probabilities or responses",
-         kRequired},
+        {"--target", &data_.targets,
+         "The column to predict; or several, as probabilities or responses", kRequired},
         {"--out", &out_, "The safetensors file to write", kRequired},
         {"--task", &task_, "classification, regression, or auto to tell by the targets"},
-        {"--inputs", &inputs_, "The input columns (default: all others, but for row numbers)"},
-        {"--ignore", &ignored_, "Columns to leave out"},
+        {"--inputs", &data_.inputs, "The input columns (default: all others, but for row numbers)"},
+        {"--ignore", &data_.ignored, "Columns to leave out"},
         {"--hidden", CommaList<int>{&options_.hidden},
          fmt::format("The hidden layers' widths (default: {})", fmt::join(options_.hidden, ","))},
         {"--validation", &options_.validation_fraction, "The share of rows to hold out"},
+        {"--validation-data", &validation_path_,
+         "A CSV file of rows that choose the epoch; none is then held out"},
+        {"--weights", &data_.weights, "The column with each row's weight"},
+        {"--class-weight", CommaList<std::string>{&class_weights_},
+         "balanced, or CLASS=WEIGHT,...: factors on the rows' weights"},
+        {"--loss", &loss_, "For a regression: squared_error (the default), huber or quantile"},
+        {"--quantiles", CommaList<float>{&options_.quantiles},
+         "The levels to predict, such as 0.1,0.5,0.9 (default: 0.5)"},
+        {"--huber-delta", &huber_delta_,
+         "The error, in the response's units, beyond which the Huber loss is linear (default: the "
+         "response's spread)"},
+        {"--initialisation", named_choice(options_.initialisation, kInitialisationNames),
+         "How the first weights are drawn"},
         {"--no-standardise", Negated{&options_.standardise}, "Train on the values as they are"},
         {"--seed", &options_.seed,
          "Of the split, the initial weights and the batch order (default: 0)"},
-        {"--keep-na", &table_.keep_na, "Take NA, NULL, ? and the like for names of classes"},
-        {"--keep-row-numbers", &keep_row_numbers_, "Train on columns that look like ids too"},
-        {"--keep-totals", &keep_totals_, "Train on rows that look like totals or averages too"},
+        {"--keep-na", &data_.table.keep_na, "Take NA, NULL, ? and the like for names of classes"},
+        {"--keep-row-numbers", &data_.keep_row_numbers, "Train on columns that look like ids too"},
+        {"--keep-totals", &data_.keep_totals,
+         "Train on rows that look like totals or averages too"},
     };
-    return backend_.after(table_.after(with_training_options(own, options_.training)));
+    return backend_.after(data_.table.after(with_training_options(own, options_.training)));
   }
 
   void run(std::stop_token stop) override {
     check_model_destination(out_);
     const auto backend = backend_.make();
-    const TrainingData data = read_data();
-    const Samples samples{.columns = static_cast<int>(data.input_names.size()),
-                          .inputs = data.inputs,
-                          .outputs = static_cast<int>(data.targets.names.size()),
-                          .labels = data.targets.labels,
-                          .targets = data.targets.values,
-                          .loss = usual_loss(data.targets.task)};
-    announce(data);
+    if (huber_delta_) check_in_range("--huber-delta", allowed::kDivisor, *huber_delta_);
+    options_.huber_delta = huber_delta_.value_or(kAutoHuberDelta);
+    require(data_path_ != "-" || validation_path_ != "-",
+            "standard input can hold only one of the two tables");
+    const TrainingData data = data_.read(data_path_, chosen_task());
+    const Loss loss = chosen_loss().value_or(usual_loss(data.targets.task));
+    set_class_weights(data.targets);
+    TrainingData validation;
+    if (!validation_path_.empty()) {
+      validation = data_.read_validation(validation_path_, data);
+      options_.validation = validation.samples(loss);
+    }
 
-    TrainResult result = train_with_progress(*backend, samples, stop);
+    TrainResult result = train_with_progress(*backend, data.samples(loss), stop);
     if (stop.stop_requested()) return;
     result.model.input_names = data.input_names;
-    result.model.output_names = data.targets.names;
+    result.model.output_names = names_of_outputs(data.targets.names, result.model.network.shape);
     result.model.label_type = data.targets.label_type;
     save_model(result.model, out_);
     name_constant_inputs(result.model);
@@ -118,89 +105,45 @@ class TrainCommand final : public Command {
   }
 
  private:
-  struct TrainingData {
-    std::vector<std::string> input_names;
-    std::vector<double> inputs;
-    nn::TableTargets targets;
-  };
-
-  [[nodiscard]] std::optional<TaskKind> task() const {
-    if (task_ == "classification") return TaskKind::classification;
-    if (task_ == "regression") return TaskKind::regression;
-    if (task_ == "auto") return std::nullopt;
-    throw InvalidInput("--task must be classification, regression or auto, not " +
-                       nn::quote(task_));
+  /// The loss that the options ask for, if any does.
+  [[nodiscard]] std::optional<Loss> chosen_loss() const {
+    std::string name = loss_;
+    if (name.empty() && !options_.quantiles.empty()) name = "quantile";
+    if (name.empty() && huber_delta_) name = "huber";
+    if (name.empty()) return std::nullopt;
+    const auto loss = static_cast<Loss>(choose("--loss", kLossNames, name));
+    require(loss == Loss::quantile || options_.quantiles.empty(),
+            "--quantiles needs --loss quantile");
+    require(loss == Loss::huber || !huber_delta_, "--huber-delta needs --loss huber");
+    return loss;
   }
 
-  /// Says what it leaves out.
-  [[nodiscard]] nn::Table read_table() const {
-    nn::Table table = table_.read(data_path_);
-    const std::vector<std::size_t> summaries =
-        keep_totals_ ? std::vector<std::size_t>() : nn::summary_rows(table);
-    if (summaries.empty()) return table;
-    std::vector<std::size_t> lines;
-    for (const std::size_t row : summaries) lines.push_back(table.line(row));
-    lines.resize(std::min(lines.size(), kMostListed));
-    fmt::print(stderr, "Leaving out totals or averages on line{} {}{}; --keep-totals keeps them.\n",
-               lines.size() > 1 ? "s" : "", fmt::join(lines, ", "),
-               lines.size() < summaries.size() ? ", ..." : "");
-    table.remove_rows(summaries);
-    return table;
+  [[nodiscard]] std::optional<TaskKind> chosen_task() const {
+    const std::optional<TaskKind> task = task_named(task_);
+    const std::optional<Loss> loss = chosen_loss();
+    if (!loss) return task;
+    if (task.value_or(task_of(*loss)) == task_of(*loss)) return task_of(*loss);
+    throw InvalidInput(fmt::format("the {} is not for a {}", name_of(*loss), task_));
   }
 
-  [[nodiscard]] TrainingData read_data() const {
-    const std::optional<TaskKind> chosen_task = task();
-    const nn::Table table = read_table();
-    const std::vector<std::size_t> targets = columns_named(table, targets_);
-    std::vector<std::size_t> inputs = columns_named(table, inputs_);
-    std::vector<bool> taken(table.names().size());
-    for (const auto& columns : {targets, inputs, columns_named(table, ignored_)}) {
-      for (const std::size_t column : columns) {
-        if (taken[column]) {
-          throw InvalidInput("column " + nn::quote(table.names()[column]) + " is given twice");
-        }
-        taken[column] = true;
+  /// Each item of --class-weight is CLASS=WEIGHT, or the only one is "balanced".
+  void set_class_weights(const nn::TableTargets& targets) {
+    if (class_weights_.empty()) return;
+    require(!targets.labels.empty(), "--class-weight needs a column of classes");
+    options_.balance_classes = class_weights_ == std::vector<std::string>{"balanced"};
+    if (options_.balance_classes) return;
+    options_.class_weights.assign(targets.names.size(), 1);
+    for (const std::string& item : class_weights_) {
+      const std::size_t equals = item.rfind('=');
+      const auto name = std::ranges::find(targets.names, item.substr(0, equals));
+      if (equals == std::string::npos || name == targets.names.end()) {
+        throw InvalidInput(
+            "--class-weight must be balanced, or CLASS=WEIGHT for classes of the data, not " +
+            nn::quote(item));
       }
+      options_.class_weights[name - targets.names.begin()] =
+          read_number<double>("--class-weight", std::string_view(item).substr(equals + 1));
     }
-    if (inputs.empty()) {
-      inputs = table.named_columns();
-      std::erase_if(inputs, [&](std::size_t column) { return taken[column]; });
-      if (!keep_row_numbers_) leave_out_row_numbers(table, inputs);
-    }
-    if (inputs.empty()) throw InvalidInput(table.source() + " has no column left as an input");
-
-    TrainingData data;
-    for (const std::size_t column : inputs) {
-      // Looking the name up refuses one that stands twice, and that `predict` could not match.
-      data.input_names.push_back(table.names()[table.column(table.names()[column])]);
-    }
-    try {
-      data.inputs = nn::read_numbers(table, inputs);
-    } catch (const InvalidInput& error) {
-      throw InvalidInput(std::string(error.what()) + " (--ignore leaves a whole column out)");
-    }
-    data.targets = nn::read_targets(table, targets, chosen_task);
-    check_names(data.input_names);
-    check_names(data.targets.names);
-    return data;
-  }
-
-  /// Shows how the file was understood. A misspelt class stands out by its count.
-  static void announce(const TrainingData& data) {
-    const nn::TableTargets& targets = data.targets;
-    std::vector<std::string> outputs;
-    for (std::size_t at = 0; at < std::min(targets.names.size(), kMostListed); ++at) {
-      outputs.push_back(nn::quote(targets.names[at]));
-      if (targets.labels.empty()) continue;
-      outputs.back() +=
-          fmt::format(" ({})", std::count(targets.labels.begin(), targets.labels.end(), at));
-    }
-    if (targets.names.size() > kMostListed)
-      outputs.push_back(fmt::format("... {} in all", targets.names.size()));
-    fmt::print(stderr, "{} rows, {} inputs; {} {}\n", data.inputs.size() / data.input_names.size(),
-               data.input_names.size(),
-               targets.task == TaskKind::regression ? "regression of" : "classification into",
-               fmt::join(outputs, ", "));
   }
 
   TrainResult train_with_progress(const Backend& backend, const Samples& samples,
@@ -218,13 +161,15 @@ class TrainCommand final : public Command {
     const Shape& shape = result.model.network.shape;
     std::string loss = name_of(shape.loss);
     loss.front() = static_cast<char>(std::toupper(loss.front()));
-    if (!shape.is_classifier() && options_.standardise) loss += " over the variance";
+    if (!shape.is_classifier() && options_.standardise) {
+      loss += shape.loss == Loss::squared ? " over the variance" : " of the scaled responses";
+    }
     fmt::print("Wrote {} with the weights of epoch {} of {}.\n", out_, fit.kept_epoch,
                fit.history.size());
     fmt::print("{}: {:.4g} in training", loss, fit.training_loss);
     if (result.validation_rows > 0) {
-      fmt::print(", {:.4g} on the {} rows held out.\n", fit.validation_loss,
-                 result.validation_rows);
+      fmt::print(", {:.4g} on the {} rows {}.\n", fit.validation_loss, result.validation_rows,
+                 validation_path_.empty() ? "held out" : "of " + validation_path_);
     } else {
       fmt::print("; no rows were held out.\n");
     }
@@ -248,13 +193,12 @@ class TrainCommand final : public Command {
   std::string data_path_;
   std::string out_;
   std::string task_ = "auto";
-  std::vector<std::string> targets_;
-  std::vector<std::string> inputs_;
-  std::vector<std::string> ignored_;
+  std::string validation_path_;
+  std::string loss_;
+  std::optional<float> huber_delta_;
+  std::vector<std::string> class_weights_;
+  DataChoice data_;
   TrainOptions options_;
-  bool keep_row_numbers_ = false;
-  bool keep_totals_ = false;
-  TableChoice table_;
   BackendChoice backend_;
 };
 

@@ -12,10 +12,7 @@ Option option_for(Member& member, const SettingInfo& setting) {
   std::string name = setting.name;
   std::ranges::replace(name, '_', '-');
   if constexpr (std::is_enum_v<Member>) {
-    static_assert(sizeof member == 1);
-    return {"--" + name,
-            NamedChoice{reinterpret_cast<std::uint8_t*>(&member), setting.range.choices},
-            setting.help};
+    return {"--" + name, named_choice(member, setting.range.choices), setting.help};
   } else {
     if constexpr (std::is_same_v<Member, bool>) {
       if (member)

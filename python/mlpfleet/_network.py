@@ -1,0 +1,308 @@
+"""What the classifier and the regressor share. All training and prediction is the library's."""
+
+import copy
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from . import _core
+from ._arrays import Data, Hold, blocks, dense, read_weights
+from ._fitting import DivergenceError, Job, print_epoch, train
+from ._layers import Arrays, layers_of, with_layers
+from ._parameters import Parameters, real, set_setting
+from ._stream import Moments, Stream
+
+if TYPE_CHECKING:
+    import onnx
+
+FLOAT_ROWS = {"dtype": [np.float64, np.float32], "order": "C", "accept_sparse": "csr"}
+
+
+def has_stochastic_solver(estimator: Parameters) -> bool:
+    if str(estimator.solver) == "lbfgs":
+        raise AttributeError("mlpfleet has no L-BFGS, which could not learn in pieces anyway")
+    return True
+
+
+class Network(Parameters):
+    _model: _core.Model
+    _stream: Stream
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        X_val: ArrayLike | None = None,
+        y_val: ArrayLike | None = None,
+        sample_weight_val: ArrayLike | None = None,
+    ) -> Self:
+        """Train on `X`, of shape (samples, features), and `y`.
+
+        Only the weights' ratios matter. Given `X_val` and `y_val`, these choose the epoch, and no
+        row of `X` is held out.
+        """
+        train(
+            [self._job(X, y, lambda array: array, sample_weight, X_val, y_val, sample_weight_val)]
+        )
+        return self
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a safetensors file, for `load`, the command line, C, C++ and PyTorch."""
+        self._named_model().save(path)
+
+    def to_onnx(
+        self, path: str | os.PathLike[str] | None = None, *, dtype: DTypeLike = np.float32
+    ) -> "onnx.ModelProto":
+        """The model with its scaling, for inputs `X` of this dtype. It is saved too, given a path."""
+        from ._onnx import export
+
+        return export(self._named_model(), getattr(self, "classes_", None), np.dtype(dtype), path)
+
+    @property
+    def coefs_(self) -> Arrays:
+        """Copies of the weights, each of shape (in, out). Assign a list to change them."""
+        check_is_fitted(self)
+        return layers_of(self._model)[0]
+
+    @coefs_.setter
+    def coefs_(self, weights: Sequence[ArrayLike]) -> None:
+        arrays = self._as_layers(weights)
+        if self.__sklearn_is_fitted__():
+            self._model = with_layers(self._model, arrays, self.intercepts_)
+            return
+        if not arrays or any(array.ndim != 2 for array in arrays):
+            raise ValueError("coefs_ must be a list of matrices, each of shape (in, out)")
+        widths = [len(arrays[0]), *(array.shape[1] for array in arrays)]
+        biases = [np.zeros(width, np.float32) for width in widths[1:]]
+        self._adopt(with_layers(self._new_model(widths, self._options(0)), arrays, biases))
+
+    @property
+    def intercepts_(self) -> Arrays:
+        """Copies of the biases. Assign a list to change them."""
+        check_is_fitted(self)
+        return layers_of(self._model)[1]
+
+    @intercepts_.setter
+    def intercepts_(self, biases: Sequence[ArrayLike]) -> None:
+        check_is_fitted(self, msg="set coefs_ before intercepts_, as they give the layers' sizes")
+        self._model = with_layers(self._model, self.coefs_, self._as_layers(biases))
+
+    @property
+    def n_layers_(self) -> int:
+        """The inputs and the outputs count too."""
+        check_is_fitted(self)
+        return len(self._model.shape.widths)
+
+    @property
+    def out_activation_(self) -> str:
+        check_is_fitted(self)
+        return "softmax" if self._model.shape.is_classifier else "identity"
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    # What the two kinds supply.
+
+    def _loss(self) -> str:
+        raise NotImplementedError
+
+    def _read(self, X: ArrayLike, y: ArrayLike, *, reset: bool) -> Data:
+        """Without weights. With `reset` it notes the columns, and any classes that it lacks."""
+        raise NotImplementedError
+
+    def _check_warm_start(self, y: ArrayLike) -> None:
+        """Raises unless the fitted model can go on with these targets."""
+
+    def _as_layers(self, arrays: Sequence[ArrayLike]) -> Arrays:
+        return [np.asarray(array, dtype=np.float32) for array in arrays]
+
+    # Training.
+
+    def _job(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        hold: Hold,
+        sample_weight: ArrayLike | None = None,
+        X_val: ArrayLike | None = None,
+        y_val: ArrayLike | None = None,
+        sample_weight_val: ArrayLike | None = None,
+    ) -> Job:
+        draft = self._draft()
+        goes_on = draft.__sklearn_is_fitted__()
+        if goes_on:
+            draft._check_warm_start(y)
+        data = draft._weighted(X, y, "sample_weight", sample_weight, reset=not goes_on)
+        validation = None
+        if X_val is not None and y_val is not None:
+            validation = draft._weighted(X_val, y_val, "sample_weight_val", sample_weight_val)
+        elif any(part is not None for part in (X_val, y_val, sample_weight_val)):
+            raise ValueError("a validation set needs both X_val and y_val")
+        return self._job_for(draft, data, validation, hold)
+
+    def _job_for(self, draft: Self, data: Data, validation: Data | None, hold: Hold) -> Job:
+        # A warm start keeps its seed, so that the same rows stay held out.
+        stream = Stream(draft._seed(), data.rows.shape[0])
+        task = draft._task(stream.seed, data, validation, hold)
+
+        def finish(result: _core.TrainResult | None) -> None:
+            self._forget()
+            if result is not None:
+                draft._accept(result, stream)
+                vars(self).update(draft._fitted())
+
+        return Job(task, self._backend(), finish)
+
+    def _partial_fit(
+        self, draft: Self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
+    ) -> Self:
+        is_first = not draft.__sklearn_is_fitted__()
+        data = draft._weighted(X, y, "sample_weight", sample_weight, reset=is_first)
+        if self.learning_rate == "cosine":
+            raise ValueError("partial_fit cannot know the last step, which 'cosine' needs")
+        stream = getattr(draft, "_stream", None) or Stream(draft._seed())
+        if is_first:
+            stream = draft._begin_stream(data, stream.seed)
+        losses = []
+        for block in blocks(data.rows):
+            piece = data.part(block)
+            if piece.weights is None or piece.weights.any():
+                result, stream = draft._train_on(piece, stream)
+                losses.append((result.fit.training_loss, len(piece.rows)))
+        loss = sum(mean * rows for mean, rows in losses) / sum(rows for _, rows in losses)
+        draft._record(draft._model, stream, [loss], data.rows.shape[0])
+        draft.loss_, draft.best_iter_, draft.validation_loss_ = loss, 1, None
+        draft.best_loss_ = min(draft.loss_curve_)
+        vars(self).update(draft._fitted())
+        if self.verbose:
+            print_epoch(len(self.loss_curve_), loss, loss)
+        return self
+
+    def _begin_stream(self, data: Data, seed: int) -> Stream:
+        options = self._options(seed)
+        outputs = data.outputs * max(1, len(options.quantiles))
+        self._model = self._new_model([data.rows.shape[1], *options.hidden, outputs], options)
+        if not options.standardise:
+            return Stream(seed)
+        responses = None if self._model.shape.is_classifier else Moments()
+        return Stream(seed, inputs=Moments(), responses=responses)
+
+    def _train_on(self, piece: Data, stream: Stream) -> tuple[_core.TrainResult, Stream]:
+        self._model = copy.copy(self._model)
+        if stream.inputs is not None:
+            inputs = stream.inputs.including(piece.rows, piece.weights)
+            self._model.input_scaling = inputs.scaling()
+            stream = stream._replace(inputs=inputs)
+        if stream.responses is not None:
+            responses = stream.responses.including(piece.targets, piece.weights)
+            levels = max(1, len(self._model.shape.quantiles))
+            self._model.output_scaling = responses.scaling(levels, self._loss() == "huber")
+            stream = stream._replace(responses=responses)
+        task = self._task(stream.seed, piece, None, lambda array: array)
+        optimiser = stream.optimiser or _core.TrainerState()
+        result, optimiser = self._backend().train_on_piece(task, optimiser, stream.rows)
+        if result.fit.stop_reason == _core.StopReason.diverged:
+            raise DivergenceError(f"the network {result.fit.describe_divergence()}")
+        self._model = result.model
+        return result, stream._replace(rows=stream.rows + len(piece.rows), optimiser=optimiser)
+
+    def _new_model(self, widths: list[int], options: _core.TrainOptions) -> _core.Model:
+        shape = _core.Shape(widths, self._loss(), options.quantiles)
+        return _core.Model(shape, options.seed, options.initialisation)
+
+    def _seed(self) -> int:
+        return self._stream.seed if hasattr(self, "_stream") else self._new_seed()
+
+    def _weighted(
+        self, X: ArrayLike, y: ArrayLike, name: str, weights: ArrayLike | None, reset: bool = False
+    ) -> Data:
+        data = self._read(X, y, reset=reset)
+        return data._replace(weights=read_weights(name, weights, data.rows.shape[0]))
+
+    def _task(self, seed: int, data: Data, validation: Data | None, hold: Hold) -> _core.Task:
+        """It goes on from this estimator's model, if there is one."""
+        options = self._options(seed)
+        mean_weight = 1.0 if data.weights is None else float(data.weights.mean())
+        l2 = real("l2", self.l2) + self._l2_of_alpha(data.rows.shape[0], mean_weight, self._loss())
+        set_setting(options.training, "l2", "alpha", l2)
+        held_out = None if validation is None else validation.samples(hold)
+        start = getattr(self, "_model", None)
+        return _core.Task(
+            options, self._loss(), data.samples(hold), held_out, start, bool(self.verbose)
+        )
+
+    # The fitted state.
+
+    def _draft(self) -> Self:
+        """A copy to work on, so that bad input or Ctrl-C leaves an earlier fit whole."""
+        draft = copy.copy(self)
+        if not self.warm_start:
+            draft._forget()
+        return draft
+
+    def _forget(self) -> None:
+        for name in self._fitted():
+            delattr(self, name)
+
+    def _fitted(self) -> dict[str, Any]:
+        private = ("_model", "_stream")
+        return {k: v for k, v in vars(self).items() if k in private or k.endswith("_")}
+
+    def _adopt(self, model: _core.Model) -> None:
+        self._model = model
+        self.n_features_in_, *_, self.n_outputs_ = model.shape.widths
+        self.input_mean_ = np.array(model.input_scaling.mean or [0.0] * self.n_features_in_)
+        self.input_scale_ = np.array(model.input_scaling.scale or [1.0] * self.n_features_in_)
+
+    def _extend(self, name: str, values: list[float]) -> list[float]:
+        """A curve runs on through warm starts and `partial_fit`."""
+        return (getattr(self, name, None) or []) + values
+
+    def _record(self, model: _core.Model, stream: Stream, losses: list[float], rows: int) -> None:
+        self._adopt(model)
+        self._stream = stream
+        self.n_iter_ = len(losses)
+        self.t_: int = getattr(self, "t_", 0) + rows * len(losses)
+        self.loss_curve_ = self._extend("loss_curve_", losses)
+        for name in "validation_loss_curve_", "validation_scores_", "best_validation_score_":
+            vars(self).setdefault(name, None)
+
+    def _accept(self, result: _core.TrainResult, stream: Stream) -> None:
+        training, validation = result.fit.history().T.tolist()
+        self._record(result.model, stream, training, result.training_rows)
+        self.best_iter_ = result.fit.kept_epoch
+        self.loss_ = result.fit.training_loss
+        held_out = result.validation_rows > 0
+        self.validation_loss_ = result.fit.validation_loss if held_out else None
+        self.best_loss_ = None if held_out else min(self.loss_curve_)
+        if not held_out:
+            return
+        constant = result.constant_validation_loss
+        scores = [1 - loss / constant if constant > 0 else float(loss == 0) for loss in validation]
+        self.validation_loss_curve_ = self._extend("validation_loss_curve_", validation)
+        self.validation_scores_ = self._extend("validation_scores_", scores)
+        self.best_validation_score_ = scores[self.best_iter_ - 1]
+
+    def _named_model(self) -> _core.Model:
+        check_is_fitted(self)
+        model = copy.copy(self._model)
+        model.input_names = list(getattr(self, "feature_names_in_", []))
+        return model
+
+    def _outputs(self, X: ArrayLike, *, logarithms: bool = False) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        rows = validate_data(self, X, reset=False, **FLOAT_ROWS)
+        predict = self._backend().predict
+        parts = [predict(self._model, dense(rows[block]), logarithms) for block in blocks(rows)]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)

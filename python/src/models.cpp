@@ -1,0 +1,80 @@
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "mlpfleet/model_file.hpp"
+#include "python/src/bindings.hpp"
+#include "python/src/choices.hpp"
+#include "support/files.hpp"
+
+namespace mlpfleet::python {
+namespace {
+
+Model load_as(const std::filesystem::path& path, const std::optional<std::string>& task) {
+  if (!task) return load_model(path);
+  return load_model(path, static_cast<TaskKind>(choose("task", kTaskNames, *task)));
+}
+
+}  // namespace
+
+void bind_models(nb::module_& module) {
+  using nb::literals::operator""_a;
+  nb::class_<Shape>(module, "Shape")
+      .def("__init__",
+           [](Shape* shape, std::vector<int> widths, const std::string& loss,
+              std::vector<float> quantiles) {
+             new (shape) Shape{.widths = std::move(widths),
+                               .loss = loss_named(loss),
+                               .quantiles = std::move(quantiles)};
+           })
+      .def_ro("widths", &Shape::widths)
+      .def_ro("quantiles", &Shape::quantiles)
+      .def_ro("output_bound", &Shape::output_bound)
+      .def_prop_ro("is_classifier", &Shape::is_classifier);
+  nb::enum_<LabelType>(module, "LabelType")
+      .value("text", LabelType::text)
+      .value("integer", LabelType::integer)
+      .value("real", LabelType::real)
+      .value("boolean", LabelType::boolean);
+  nb::class_<Scaling>(module, "Scaling")
+      .def(nb::init<std::vector<double>, std::vector<double>>())
+      .def_ro("mean", &Scaling::mean)
+      .def_ro("scale", &Scaling::scale);
+  nb::class_<Model>(module, "Model")
+      .def("__init__",
+           [](Model* model, const Shape& shape, std::uint64_t seed,
+              const std::string& initialisation) {
+             new (model) Model{initialise(shape, seed, initialisation_named(initialisation))};
+           })
+      .def("__copy__", [](const Model& model) { return model; })
+      .def_rw("input_names", &Model::input_names)
+      .def_rw("output_names", &Model::output_names)
+      .def_rw("label_type", &Model::label_type)
+      .def_rw("input_scaling", &Model::input_scaling)
+      .def_rw("output_scaling", &Model::output_scaling)
+      .def_prop_ro("shape", [](const Model& model) { return model.network.shape; })
+      .def("parameters", [](const Model& model) { return to_numpy(model.network.parameters); })
+      .def("with_parameters",
+           [](Model model, const ArrayIn<float, 1>& parameters) {
+             model.network.parameters.assign(parameters.data(),
+                                             parameters.data() + parameters.size());
+             check(model);
+             return model;
+           })
+      .def("save", save_model)
+      .def("__getstate__",
+           [](const Model& model) {
+             const std::string bytes = encode_model(model);
+             return nb::bytes(bytes.data(), bytes.size());
+           })
+      .def("__setstate__", [](Model& model, const nb::bytes& bytes) {
+        new (&model) Model(decode_model({bytes.c_str(), bytes.size()}));
+      });
+  module.def("replace_file", [](const std::filesystem::path& path, const nb::bytes& bytes) {
+    support::replace_file(path, {bytes.c_str(), bytes.size()});
+  });
+  module.def("load_model", load_as, "path"_a, "task"_a.none(), nb::call_guard<WithoutGil>());
+}
+
+}  // namespace mlpfleet::python
