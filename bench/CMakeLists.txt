@@ -11,7 +11,7 @@ endif()
 add_executable(benchmarks main.cpp networks.cpp operations.cpp peers.cpp)
 mlpfleet_target(benchmarks)
 set_target_properties(benchmarks PROPERTIES UNITY_BUILD ${MLPFLEET_UNITY})
-target_compile_options(benchmarks PRIVATE -O1)
+target_compile_options(benchmarks PRIVATE -O1 -fopenmp-simd)
 target_link_libraries(benchmarks PRIVATE bench_throughput benchmark::benchmark)
 
 find_library(MLPFLEET_XSMM_LIBRARY xsmm)

@@ -1,9 +1,8 @@
-"""Compares the estimators with scikit-learn's own MLPs on its bundled data, on one thread.
+"""Times the estimators beside scikit-learn's own MLPs on its bundled data, on one thread.
 
-PYTHONPATH=build/python build/venv/bin/python bench/against_sklearn.py scores|speed
+PYTHONPATH=build/python build/venv/bin/python bench/against_sklearn.py
 """
 
-import sys
 import time
 import warnings
 from typing import Any
@@ -11,8 +10,6 @@ from typing import Any
 import numpy as np
 from sklearn import datasets, neural_network
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import train_test_split
-from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
@@ -32,23 +29,6 @@ def print_row(*cells: object) -> None:
 
 def load(name: str) -> Any:
     return getattr(datasets, f"load_{name}")(return_X_y=True)
-
-
-def scores() -> None:
-    """Each at its defaults, but that scikit-learn's gets scaled inputs and time to converge."""
-    print("| data | mlpfleet | scikit-learn |\n|---|---|---|")
-    for name, kind in DATASETS.items():
-        results = []
-        for seed in range(10):
-            X, X_test, y, y_test = train_test_split(*load(name), test_size=0.3, random_state=seed)
-            ours = getattr(mlpfleet, kind)(random_state=seed, n_threads=1)
-            theirs = getattr(neural_network, kind)(random_state=seed, max_iter=1000)
-            models = ours, make_pipeline(StandardScaler(), theirs)
-            results.append([model.fit(X, y).score(X_test, y_test) for model in models])
-        cells = (
-            f"{column.mean():.3f} ± {column.std(ddof=1):.3f}" for column in np.array(results).T
-        )
-        print_row(name, *cells)
 
 
 def seconds(model: Any, X: Any, y: Any) -> float:
@@ -83,8 +63,6 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] not in (["scores"], ["speed"]):
-        sys.exit(__doc__)
     warnings.simplefilter("ignore", ConvergenceWarning)
     with threadpool_limits(1):
-        scores() if sys.argv[1] == "scores" else speed()
+        speed()

@@ -47,6 +47,12 @@ void time_network(benchmark::State& state, const Contender& contender, const Wor
 enum class Calls : std::uint8_t { step, three_calls, with_input_gradient };
 constexpr const char* kCallNames[] = {"step", "three_calls", "with_input_gradient"};
 
+void to_gradient(float* outputs, const float* targets, std::size_t count) {
+  const float scale = 2 / static_cast<float>(count);
+#pragma omp simd
+  for (std::size_t i = 0; i < count; ++i) outputs[i] = (outputs[i] - targets[i]) * scale;
+}
+
 /// The three calls include the caller's own work on the squared error, which `step` has built in.
 void time_calls(benchmark::State& state, const Workload& workload, Calls calls) {
   Job job = synthetic_job(workload, workload.batch, 0);
@@ -56,7 +62,6 @@ void time_calls(benchmark::State& state, const Workload& workload, Calls calls) 
   const std::vector<float> targets(job.training.size * job.shape.outputs(), 0.5F);
   std::vector<float> outputs(targets.size());
   std::vector<float> input_gradient(calls == Calls::with_input_gradient ? inputs.size() : 0);
-  const float scale = 2 / static_cast<float>(outputs.size());
   const auto backend = make_backend("cpu", {.threads = 1});
   const auto trainer = backend->trainer(job.shape, job.parameters, job.settings);
   while (state.KeepRunning()) {
@@ -65,7 +70,7 @@ void time_calls(benchmark::State& state, const Workload& workload, Calls calls) 
       continue;
     }
     trainer->forward(inputs, outputs);
-    for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i] = (outputs[i] - targets[i]) * scale;
+    to_gradient(outputs.data(), targets.data(), outputs.size());
     trainer->backward(outputs, input_gradient);
     trainer->apply();
   }
@@ -133,7 +138,7 @@ void add_network_benchmarks() {
     add("prediction", random_workload(key, 1), TimedWork::prediction);
     add_own_loss(random_workload(key, 16));
   }
-  add_own_loss(rectangle(3, 64, 2, 1, 64));
+  add_own_loss(rectangle(3, 64, 2, 2, 64));
   for (const int width : {8, 64, 256, 1024})
     add("single", rectangle(20, width, 3, 10, 1), TimedWork::prediction);
   for (int width = 1; width <= 130; ++width)

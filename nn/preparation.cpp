@@ -241,11 +241,11 @@ Shape shape_of(const TrainTask& task) {
 /// A small table gets small batches, so that each epoch between two looks at the validation loss
 /// makes some progress. The penalty acts as a prior, whose weight beside the data falls as 1 /
 /// rows.
-TrainingSettings settings_for(const TrainOptions& options, std::size_t rows,
-                              std::size_t rows_before) {
-  TrainingSettings settings = options.training;
+TrainingSettings settings_for(const TrainTask& task, std::size_t rows, std::size_t rows_before) {
+  TrainingSettings settings = task.options.training;
+  const float most_l1 = task_of(task.samples.loss) == TaskKind::classification ? 0.001F : 0.01F;
   if (settings.l1 == kAutoL1)
-    settings.l1 = std::min(1 / static_cast<float>(rows_before + rows), 0.01F);
+    settings.l1 = std::min(1 / static_cast<float>(rows_before + rows), most_l1);
   if (settings.batch_size == kAutoBatchSize) {
     settings.batch_size =
         static_cast<int>(std::clamp<std::size_t>(std::bit_floor(rows / 16), 16, 256));
@@ -273,8 +273,8 @@ Job prepare_job(const TrainTask& task, Model& model) {
     beginning.of_targets = with_constant_columns_scaled_by(1, beginning.of_targets);
     prepared.validation = {validation, all_rows(validation.rows()), beginning};
   }
-  return job_of(std::move(beginning.network), std::move(prepared),
-                settings_for(options, data.rows()), options.seed);
+  return job_of(std::move(beginning.network), std::move(prepared), settings_for(task, data.rows()),
+                options.seed);
 }
 
 Job prepare_piece(const TrainTask& task, std::size_t rows_before, Model& model) {
@@ -288,7 +288,7 @@ Job prepare_piece(const TrainTask& task, std::size_t rows_before, Model& model) 
   }
   PreparedData prepared{{data, all_rows(data.rows(), order), beginning}};
   return job_of(std::move(beginning.network), std::move(prepared),
-                settings_for(options, data.rows(), rows_before), options.seed);
+                settings_for(task, data.rows(), rows_before), options.seed);
 }
 
 }  // namespace mlpfleet::nn

@@ -12,8 +12,7 @@ namespace mlpfleet::nn {
 Shape shape_of(const TrainTask& task);
 
 /// The settings with nothing left automatic, for so many rows after `rows_before` others.
-TrainingSettings settings_for(const TrainOptions& options, std::size_t rows,
-                              std::size_t rows_before = 0);
+TrainingSettings settings_for(const TrainTask& task, std::size_t rows, std::size_t rows_before = 0);
 
 /// Sets the model's scaling. The job owns its data.
 Job prepare_job(const TrainTask& task, Model& model);

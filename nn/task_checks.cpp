@@ -117,7 +117,7 @@ void check(const TrainTask& task) {
           "give class weights or balance the classes, not both");
   check_weights("class weights", options.class_weights, task.samples.outputs);
   const TrainingSettings settings =
-      nn::settings_for(options, check_samples(task.samples, shape, options));
+      nn::settings_for(task, check_samples(task.samples, shape, options));
   check(settings);
   check_batch_size(shape, settings.batch_size);
   if (options.validation.columns != 0 || nn::value_count(options.validation.inputs) > 0) {

@@ -18,7 +18,7 @@ namespace {
 
 double cost_of(const TrainTask& task) {
   const std::size_t rows = nn::value_count(task.samples.inputs) / task.samples.columns;
-  return estimated_cost(nn::shape_of(task), rows, nn::settings_for(task.options, rows));
+  return estimated_cost(nn::shape_of(task), rows, nn::settings_for(task, rows));
 }
 
 /// Prepares a task's data only when its turn comes, so that a large fleet holds few copies.

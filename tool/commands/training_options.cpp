@@ -28,7 +28,8 @@ std::vector<Option> with_training_options(std::vector<Option> own, TrainingSetti
   for_each_setting(settings, [&](auto& member, const SettingInfo& setting) {
     Option& option = own.emplace_back(option_for(member, setting));
     if (option.name == "--l1")
-      option.help += "; -1 takes 1 over the number of rows, and at most 0.01";
+      option.help +=
+          "; -1 takes 1 over the number of rows, and at most 0.01, or 0.001 for a classifier";
     if (option.name == "--max-epochs") option.name = "--epochs,--max-epochs";
     if (option.name == "--batch-size") {
       option.name = "--batch,--batch-size";

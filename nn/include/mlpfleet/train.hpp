@@ -40,7 +40,7 @@ inline constexpr std::array kDefaultHidden = {100};
 
 /// As `batch_size`: the power of two at or below a sixteenth of the rows, from 16 to 256.
 inline constexpr int kAutoBatchSize = 0;
-/// As `l1`: 1 over the number of rows, and at most 0.01.
+/// As `l1`: 1 over the number of rows, and at most 0.01; for a classifier, at most 0.001.
 inline constexpr float kAutoL1 = -1;
 /// As `huber_delta`: each response's interquartile range over 1.349, which for normal data is its
 /// standard deviation.
@@ -53,7 +53,7 @@ struct TrainOptions {
                                .l1 = kAutoL1,
                                .batch_size = kAutoBatchSize,
                                .max_epochs = 500,
-                               .patience = 20,
+                               .patience = 30,
                                .min_gain = 0.0001F};
   bool standardise = true;           ///< The inputs, and a regression's responses.
   double validation_fraction = 0.1;  ///< Of each class. With 0, the training loss is monitored.
