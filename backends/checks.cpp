@@ -61,14 +61,15 @@ void check_layer(const ConstMatrix& weights, const ConstMatrix& inputs) {
   require_between("the number of samples", inputs.columns, 1, kMaxSamples);
 }
 
-void check_weights(std::span<const float> weights, const char* name) {
+void check_weights(std::span<const float> weights, float mean, const char* name) {
+  check_in_range("mean_weight", allowed::kNotNegative, mean);
   const auto bad = std::ranges::find_if_not(
       weights, [](float weight) { return weight >= 0 && std::isfinite(weight); });
   if (bad != weights.end()) {
     throw InvalidInput(std::string(name) + " sample " + to_string(bad - weights.begin()) +
                        ": its weight is negative or not finite");
   }
-  if (std::ranges::max(weights) < FLT_MIN) {
+  if (mean == 0 && std::ranges::max(weights) < FLT_MIN) {
     throw InvalidInput("the " + std::string(name) + " data has no weight above 0");
   }
 }
@@ -135,7 +136,7 @@ void check_data(const Shape& shape, const DataView& data, const char* name) {
     check_finite(targets, shape.targets(), name, "target");
     if (shape.is_classifier()) check_probabilities(targets, shape.outputs(), name);
   }
-  if (data.weights != nullptr) check_weights({data.weights, data.size}, name);
+  if (data.weights != nullptr) check_weights({data.weights, data.size}, data.mean_weight, name);
 }
 
 std::size_t count_samples(const Shape& shape, std::span<const float> inputs,

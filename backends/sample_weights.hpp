@@ -12,8 +12,10 @@ namespace mlpfleet::backends {
 /// weighted mean's, however small the batch.
 inline DataView with_unit_weights(DataView data, std::vector<float>& room) {
   if (data.weights == nullptr || data.size == 0) return data;
-  const double mean =
-      std::accumulate(data.weights, data.weights + data.size, 0.0) / static_cast<double>(data.size);
+  const double mean = data.mean_weight > 0
+                          ? data.mean_weight
+                          : std::accumulate(data.weights, data.weights + data.size, 0.0) /
+                                static_cast<double>(data.size);
   room.resize(data.size);
   for (std::size_t i = 0; i < data.size; ++i) room[i] = static_cast<float>(data.weights[i] / mean);
   data.weights = room.data();

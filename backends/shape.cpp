@@ -19,7 +19,7 @@ void check_quantiles(const Shape& shape) {
     check_in_range("a quantile", {FLT_MIN, 1 - 0x1p-24, "above 0 and below 1"}, level);
   }
   require(std::ranges::adjacent_find(levels, std::greater_equal()) == levels.end(),
-          "each quantile must be above the one before it");
+          "the quantiles must rise, with none repeated");
   require(shape.outputs() % shape.levels() == 0,
           "each response needs an output for each of the quantiles");
 }
@@ -80,8 +80,8 @@ DataView slice(const Shape& shape, const DataView& data, std::size_t first, std:
     return rows == nullptr ? nullptr : rows + first * columns;
   };
   return {std::min(count, data.size - first), from_first(data.inputs, shape.inputs()),
-          from_first(data.labels, 1), from_first(data.targets, shape.targets()),
-          from_first(data.weights, 1)};
+          from_first(data.labels, 1),         from_first(data.targets, shape.targets()),
+          from_first(data.weights, 1),        data.mean_weight};
 }
 
 void check(const Shape& shape) {

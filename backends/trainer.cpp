@@ -55,6 +55,7 @@ class NetworkTrainer final : public Trainer {
     check_unless_on_device(inputs, shape_.inputs(), "input");
     const FlushDenormals mode;
     accumulate();
+    samples_ = 0;  // In case it throws.
     network_->forward(inputs.data(), static_cast<int>(samples), outputs.data(), stream);
     samples_ = samples;
   }
@@ -141,7 +142,7 @@ class NetworkTrainer final : public Trainer {
     network_->write(Array::parameters, state.parameters.data());
     network_->write(Array::first_moment, state.first_moment.data());
     network_->write(Array::second_moment, state.second_moment.data());
-    has_sums_ = !state.gradient.empty();
+    has_sums_ = std::ranges::any_of(state.gradient, [](float value) { return value != 0; });
     if (has_sums_) network_->write(Array::gradient_sums, state.gradient.data());
     clock_ = kernels::StepClock::after(state.steps, settings_);
     is_put_off_ = false;

@@ -3,8 +3,8 @@ target_compile_definitions(mlpfleet PRIVATE MLPFLEET_LIBRARY_VERSION="${PROJECT_
 
 # Each group compiles as one unit, and a program that uses no C call links none of them.
 set(cpp_sources failure.cpp fit.cpp labels.cpp model.cpp network.cpp predict.cpp
-                preparation.cpp rounding.cpp scaling.cpp split.cpp task_checks.cpp train.cpp
-                weighted_samples.cpp)
+                preparation.cpp reach.cpp rounding.cpp scaling.cpp split.cpp task_checks.cpp
+                train.cpp weighted_samples.cpp)
 set(c_api_sources c_api/backend.cpp c_api/conversions.cpp c_api/models.cpp c_api/trainer.cpp
                   c_api/training.cpp)
 target_sources(mlpfleet PRIVATE ${cpp_sources} ${c_api_sources})

@@ -230,14 +230,15 @@ std::string describe_divergence(const FitResult& result) {
          "; lower the learning rate, standardise the data, or train for longer";
 }
 
-double nn::judge(const Backend& backend, const Job& job, FitResult& result) {
+double nn::judge(const Backend& backend, const Job& job, FitResult& result,
+                 bool validation_may_differ) {
   const DataView& judged = job.validation.size > 0 ? job.validation : job.training;
   const double on_judged = constant_prediction_loss(job.shape, judged);
+  const double on_training =
+      job.validation.size == 0 ? on_judged : constant_prediction_loss(job.shape, job.training);
   // A few held-out rows may happen to be alike, which would flatter the constant.
-  double constant_loss =
-      job.validation.size == 0
-          ? on_judged
-          : std::max(on_judged, constant_prediction_loss(job.shape, job.training));
+  double constant_loss = std::max(on_judged, on_training);
+  if (validation_may_differ && result.training_loss <= 2 * on_training) constant_loss = kUnbounded;
   // Where one class has nearly all the weight, a sound training stops short of the constant's loss.
   constexpr double kNegligibleEntropy = 0.01;
   if (job.shape.is_classifier() && constant_loss > 0)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <compare>
 #include <memory>
 #include <numeric>
@@ -108,62 +109,68 @@ struct Beginning {
   Scaling of_targets = {};
 };
 
-Scaling measure_responses(const WeightedSamples& data, const Shape& shape, float huber_delta) {
+Scaling measure_responses(const TrainOptions& options, const WeightedSamples& data,
+                          const Shape& shape, std::span<const double> least_scales = {}) {
   const Samples& samples = data.samples;
-  if (shape.loss == Loss::squared) {
+  if (shape.loss == Loss::squared)
     return measure_columns(samples.targets, samples.outputs, data.weights);
-  }
   Scaling measured =
       measure_robustly(samples.targets, samples.outputs, data.weights, shape.quantiles);
-  if (shape.loss == Loss::huber && huber_delta != kAutoHuberDelta) {
+  std::vector<double>& scales = measured.scale;
+  for (std::size_t k = 0; k < least_scales.size(); ++k)
+    scales[k] = std::max(scales[k], least_scales[k]);
+  if (shape.loss == Loss::huber && options.huber_delta != kAutoHuberDelta) {
     // One delta in the data's units needs one scale for all responses.
-    const double largest = std::ranges::max(measured.scale);
-    for (double& scale : measured.scale) scale = scale > 0 ? largest : 0;
+    std::ranges::fill(scales, std::ranges::max(scales));
   }
   return measured;
 }
 
-Beginning begin_afresh(const TrainTask& task, const WeightedSamples& data) {
+Beginning begin_afresh(const TrainTask& task, const WeightedSamples& data,
+                       std::span<const double> least_scales) {
   const TrainOptions& options = task.options;
   Beginning beginning{initialise(shape_of(task), kernels::random_bits(options.seed, kWeightStream),
                                  options.initialisation)};
   if (!options.standardise) return beginning;
-  const Shape& shape = beginning.network.shape;
   beginning.of_inputs = measure_columns(data.samples.inputs, data.samples.columns, data.weights);
   ignore_rounding_noise(data.samples, beginning.of_inputs);
   leave_indicators_unscaled(data.samples.inputs, beginning.of_inputs);
   silence_constant_inputs(beginning.of_inputs, beginning.network);
+  const Shape& shape = beginning.network.shape;
   if (shape.is_classifier()) return beginning;
-  beginning.of_targets = measure_responses(data, shape, options.huber_delta);
-  silence_constant_responses(for_each_level(beginning.of_targets, shape.levels()),
-                             beginning.network);
+  beginning.of_targets = measure_responses(options, data, shape, least_scales);
+  const Scaling plain = measure_columns(data.samples.targets, data.samples.outputs);
+  silence_constant_responses(for_each_level(plain, shape.levels()), beginning.network);
   return beginning;
 }
 
 /// In the units that the network sees.
-float scaled_huber_delta(float given, const Beginning& beginning, const WeightedSamples& data) {
+float scaled_huber_delta(const TrainOptions& options, const WeightedSamples& data,
+                         const Beginning& beginning) {
   const std::vector<double>& scales = beginning.of_targets.scale;
-  double delta = given;
+  double delta = options.huber_delta;
   if (!scales.empty()) {
-    delta = given == kAutoHuberDelta ? 1 : given / std::ranges::max(scales);
-  } else if (given == kAutoHuberDelta) {
-    delta = std::ranges::max(measure_responses(data, beginning.network.shape, given).scale);
+    const double scale = std::ranges::max(scales);
+    delta = options.huber_delta == kAutoHuberDelta || scale == 0 ? 1 : delta / scale;
+  } else if (options.huber_delta == kAutoHuberDelta) {
+    delta = std::ranges::max(measure_responses(options, data, beginning.network.shape).scale);
   }
   return delta > 0 ? static_cast<float>(std::clamp<double>(delta, FLT_MIN, FLT_MAX)) : 1;
 }
 
-Beginning begin(const TrainTask& task, const WeightedSamples& data, Model& model) {
+Beginning begin(const TrainTask& task, const WeightedSamples& data, Model& model,
+                std::span<const double> least_scales = {}) {
   const Model* const start = task.options.start;
   Beginning beginning =
       start == nullptr
-          ? begin_afresh(task, data)
+          ? begin_afresh(task, data, least_scales)
           : Beginning{{shape_of(task), start->network.parameters},
                       start->input_scaling,
                       for_each_response(start->output_scaling, start->network.shape.levels())};
   Shape& shape = beginning.network.shape;
-  if (shape.loss == Loss::huber) {
-    shape.huber_delta = scaled_huber_delta(task.options.huber_delta, beginning, data);
-  }
+  if (shape.loss == Loss::huber)
+    shape.huber_delta = scaled_huber_delta(task.options, data, beginning);
+  if (start != nullptr) model = *start;
   model.input_scaling = with_constant_columns_scaled_by(1, beginning.of_inputs);
   model.output_scaling =
       with_constant_columns_scaled_by(1, for_each_level(beginning.of_targets, shape.levels()));
@@ -209,15 +216,20 @@ struct PreparedData {
   PreparedRows validation = {};
 };
 
-Job job_of(Network network, PreparedData prepared, const TrainingSettings& settings,
-           std::uint64_t seed) {
+Job job_of(const TrainTask& task, Network network, PreparedData prepared,
+           TrainingSettings settings) {
+  if (network.shape.loss == Loss::huber && network.shape.huber_delta < 1) {
+    // This loss and its gradient shrink with delta, so what they are measured against must too.
+    settings.min_gain *= network.shape.huber_delta;
+    if (task.options.training.l1 == kAutoL1) settings.l1 *= network.shape.huber_delta;
+  }
   const auto data = std::make_shared<PreparedData>(std::move(prepared));
   return {.shape = std::move(network.shape),
           .parameters = std::move(network.parameters),
           .training = data->training.view(),
           .validation = data->validation.view(),
           .settings = settings,
-          .seed = kernels::random_bits(seed, kBatchOrderStream),
+          .seed = kernels::random_bits(task.options.seed, kBatchOrderStream),
           .data_owner = data};
 }
 
@@ -239,8 +251,8 @@ Shape shape_of(const TrainTask& task) {
 }
 
 /// A small table gets small batches, so that each epoch between two looks at the validation loss
-/// makes some progress. The penalty acts as a prior, whose weight beside the data falls as 1 /
-/// rows.
+/// makes some progress. The penalty acts as a prior, whose weight beside the data falls as the rows
+/// grow.
 TrainingSettings settings_for(const TrainTask& task, std::size_t rows, std::size_t rows_before) {
   TrainingSettings settings = task.options.training;
   const float most_l1 = task_of(task.samples.loss) == TaskKind::classification ? 0.001F : 0.01F;
@@ -254,11 +266,11 @@ TrainingSettings settings_for(const TrainTask& task, std::size_t rows, std::size
   return settings;
 }
 
-Job prepare_job(const TrainTask& task, Model& model) {
+Job prepare_job(const TrainTask& task, Model& model, std::span<const double> least_scales) {
   const TrainOptions& options = task.options;
   const std::vector<double> factors = class_factors(task.samples, options);
   const WeightedSamples data(task.samples, factors);
-  Beginning beginning = begin(task, data, model);
+  Beginning beginning = begin(task, data, model, least_scales);
 
   const bool is_given = value_count(options.validation.inputs) > 0;
   const Split split =
@@ -273,22 +285,41 @@ Job prepare_job(const TrainTask& task, Model& model) {
     beginning.of_targets = with_constant_columns_scaled_by(1, beginning.of_targets);
     prepared.validation = {validation, all_rows(validation.rows()), beginning};
   }
-  return job_of(std::move(beginning.network), std::move(prepared), settings_for(task, data.rows()),
-                options.seed);
+  return job_of(task, std::move(beginning.network), std::move(prepared),
+                settings_for(task, data.rows()));
 }
 
-Job prepare_piece(const TrainTask& task, std::size_t rows_before, Model& model) {
+Model new_model(const TrainTask& task) {
+  Model model;
+  const WeightedSamples data(task.samples, class_factors(task.samples, task.options));
+  Network network = begin(task, data, model).network;
+  model.network = std::move(network);
+  return model;
+}
+
+Job prepare_piece(const TrainTask& task, StreamState& stream, Model& model) {
   const TrainOptions& options = task.options;
-  const WeightedSamples data(task.samples, class_factors(task.samples, options));
+  WeightedSamples data(task.samples, class_factors(task.samples, options));
   Beginning beginning = begin(task, data, model);
+  const std::size_t rows_before = std::exchange(stream.rows, stream.rows + data.rows());
+  data.weights.resize(data.rows(), 1);
+  const auto rows = static_cast<double>(data.rows());
+  const double mean =
+      data.unit * std::accumulate(data.weights.begin(), data.weights.end(), 0.0) / rows;
+  const double share = stream.mean_weight > 0 ? rows / static_cast<double>(stream.rows) : 1;
+  stream.mean_weight = std::lerp(stream.mean_weight, mean, share);
+
   kernels::Shuffle order;
   if (options.training.reshuffle) {
     const std::uint64_t key = kernels::random_bits(options.seed, kBatchOrderStream);
     order = {static_cast<std::uint32_t>(data.rows()), kernels::random_bits(key, rows_before)};
   }
   PreparedData prepared{{data, all_rows(data.rows(), order), beginning}};
-  return job_of(std::move(beginning.network), std::move(prepared),
-                settings_for(task, data.rows(), rows_before), options.seed);
+  Job job = job_of(task, std::move(beginning.network), std::move(prepared),
+                   settings_for(task, data.rows(), rows_before));
+  job.training.mean_weight =
+      static_cast<float>(std::min<double>(stream.mean_weight / data.unit, FLT_MAX));
+  return job;
 }
 
 }  // namespace mlpfleet::nn

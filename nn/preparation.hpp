@@ -14,10 +14,15 @@ Shape shape_of(const TrainTask& task);
 /// The settings with nothing left automatic, for so many rows after `rows_before` others.
 TrainingSettings settings_for(const TrainTask& task, std::size_t rows, std::size_t rows_before = 0);
 
-/// Sets the model's scaling. The job owns its data.
-Job prepare_job(const TrainTask& task, Model& model);
+/// Sets the model's scaling. The job owns its data. `least_scales` may widen a robust scaling of
+/// the responses.
+Job prepare_job(const TrainTask& task, Model& model, std::span<const double> least_scales);
 
-/// Likewise, for a piece of a stream: all its rows are for training, and lie in the order of use.
-Job prepare_piece(const TrainTask& task, std::size_t rows_before, Model& model);
+/// The model that the job starts as.
+Model new_model(const TrainTask& task);
+
+/// Like `prepare_job`, for a piece of a stream: all its rows are for training, and lie in the order
+/// of use. Counts them, and their weight, in `stream`.
+Job prepare_piece(const TrainTask& task, StreamState& stream, Model& model);
 
 }  // namespace mlpfleet::nn

@@ -125,15 +125,23 @@ double SortedColumn::quantile(double level) const {
 Scaling measure_robustly(Values values, int columns, std::span<const double> weights,
                          std::span<const float> levels) {
   constexpr double kNormalQuartileRange = 1.349;
-  Scaling measured = measure_columns(values, columns, weights);
+  Scaling measured;
   for (int column = 0; column < columns; ++column) {
     const SortedColumn sorted(values, columns, column, weights);
-    measured.mean[column] = sorted.quantile(0.5);
-    double spread = (sorted.quantile(0.75) - sorted.quantile(0.25)) / kNormalQuartileRange;
-    for (const float level : levels) {
-      spread = std::max(spread, std::abs(sorted.quantile(level) - measured.mean[column]) / 3);
+    const double median = measured.mean.emplace_back(sorted.quantile(0.5));
+    double scale = (sorted.quantile(0.75) - sorted.quantile(0.25)) / kNormalQuartileRange;
+    if (scale == 0) {
+      std::vector<double> distances;
+      for (std::size_t at = column; at < value_count(values); at += columns) {
+        if (value_at(values, at) != median)
+          distances.push_back(std::abs(value_at(values, at) - median));
+      }
+      if (!distances.empty()) scale = SortedColumn(distances, 1, 0, {}).quantile(0.5);
     }
-    if (spread > 0) measured.scale[column] = spread;
+    for (const float level : levels) {
+      scale = std::max(scale, std::abs(sorted.quantile(level) - median) / kEasyReach);
+    }
+    measured.scale.push_back(scale);
   }
   return measured;
 }

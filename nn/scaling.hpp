@@ -10,6 +10,9 @@
 
 namespace mlpfleet::nn {
 
+/// How far from 0 a network's outputs get without trouble.
+inline constexpr double kEasyReach = 3;
+
 std::size_t value_count(Values values);
 
 double value_at(Values values, std::size_t index);
@@ -40,8 +43,8 @@ class SortedColumn {
 };
 
 /// Like `measure_columns`, but outliers do not move it: the median, and the distance between the
-/// quartiles over 1.349. Levels further out widen the distance, so that their quantiles stay within
-/// a network's reach. Where it is 0, the standard deviation stands in.
+/// quartiles over 1.349. Where that is 0, the median of the other values' distances stands in. A
+/// scale is wider where the quantile at one of `levels` would lie far out.
 Scaling measure_robustly(Values values, int columns, std::span<const double> weights,
                          std::span<const float> levels);
 

@@ -80,12 +80,23 @@ void check_validation(const TrainTask& task, const Shape& shape) try {
   throw InvalidInput(std::string("in the validation data, ") + error.what());
 }
 
+std::string listed(const std::vector<int>& widths) {
+  std::string text;
+  for (const int width : widths) text += (text.empty() ? "" : ", ") + std::to_string(width);
+  return text;
+}
+
 void check_start(const Model& start, const Shape& shape, float huber_delta) {
   check(start);
   const Shape& earlier = start.network.shape;
-  require(earlier.widths == shape.widths && earlier.quantiles == shape.quantiles &&
-              earlier.is_classifier() == shape.is_classifier(),
-          "the model to go on from has other layers, other quantiles or another task");
+  if (earlier.widths != shape.widths) {
+    throw InvalidInput("the model to go on from has layers of " + listed(earlier.widths) +
+                       " units, but the data and the hidden layer sizes ask for " +
+                       listed(shape.widths));
+  }
+  require(earlier.quantiles == shape.quantiles, "the model to go on from has other quantiles");
+  require(earlier.is_classifier() == shape.is_classifier(),
+          "the model to go on from has another task");
   const std::vector<double>& scales = start.output_scaling.scale;
   require(shape.loss != Loss::huber || huber_delta == kAutoHuberDelta ||
               std::ranges::adjacent_find(scales, std::not_equal_to()) == scales.end(),
@@ -120,7 +131,9 @@ void check(const TrainTask& task) {
       nn::settings_for(task, check_samples(task.samples, shape, options));
   check(settings);
   check_batch_size(shape, settings.batch_size);
-  if (options.validation.columns != 0 || nn::value_count(options.validation.inputs) > 0) {
+  const Samples& validation = options.validation;
+  if (validation.columns != 0 || !validation.labels.empty() ||
+      nn::value_count(validation.inputs) + nn::value_count(validation.targets) > 0) {
     check_validation(task, shape);
   }
   if (options.start != nullptr) check_start(*options.start, shape, options.huber_delta);

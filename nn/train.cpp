@@ -9,6 +9,7 @@
 #include "mlpfleet/failure.hpp"
 #include "nn/longest_first.hpp"
 #include "nn/preparation.hpp"
+#include "nn/reach.hpp"
 #include "nn/scaling.hpp"
 #include "nn/verdict.hpp"
 #include "support/require.hpp"
@@ -21,50 +22,73 @@ double cost_of(const TrainTask& task) {
   return estimated_cost(nn::shape_of(task), rows, nn::settings_for(task, rows));
 }
 
+/// One training of a task.
+struct Attempt {
+  std::size_t task;
+  std::vector<double> least_scales = {};
+  int epochs_reported = 0;
+};
+
+std::vector<double> costs_of(std::span<const Attempt> attempts, std::span<const TrainTask> tasks) {
+  std::vector<double> costs;
+  for (const Attempt& attempt : attempts) costs.push_back(cost_of(tasks[attempt.task]));
+  return costs;
+}
+
 /// Prepares a task's data only when its turn comes, so that a large fleet holds few copies.
 class TaskFleet final : public nn::LongestFirst {
  public:
-  TaskFleet(const Backend& backend, const std::vector<double>& costs,
-            std::span<const TrainTask> tasks, std::vector<TrainResult>& results,
-            const TrainProgress& on_progress)
-      : LongestFirst(costs),
+  TaskFleet(const Backend& backend, std::span<Attempt> attempts, std::span<const TrainTask> tasks,
+            std::vector<TrainResult>& results, const TrainProgress& on_progress)
+      : LongestFirst(costs_of(attempts, tasks)),
         backend_(backend),
+        attempts_(attempts),
         tasks_(tasks),
         results_(results),
-        on_progress_(on_progress),
-        epochs_reported_(tasks.size()) {}
+        on_progress_(on_progress) {}
 
+  /// Leaves scales in a first attempt that needs a second.
   void finish(const Job& job, FitResult fit) override {
+    Attempt& attempt = attempts_[job.id];
+    const TrainTask& task = tasks_[attempt.task];
+    TrainResult& result = results_[attempt.task];
     losses(job, fit.history);
-    const double constant_loss = nn::judge(backend_, job, fit);
-    results_[job.id].training_rows = job.training.size;
-    results_[job.id].validation_rows = job.validation.size;
-    results_[job.id].constant_validation_loss = job.validation.size > 0 ? constant_loss : 0;
-    results_[job.id].model.network = {job.shape, std::exchange(fit.parameters, {})};
-    results_[job.id].fit = std::move(fit);
+    const double constant_loss =
+        nn::judge(backend_, job, fit, task.options.validation.columns != 0);
+    result.training_rows = job.training.size;
+    result.validation_rows = job.validation.size;
+    result.constant_validation_loss = job.validation.size > 0 ? constant_loss : 0;
+    result.model.network = {job.shape, std::exchange(fit.parameters, {})};
+    result.fit = std::move(fit);
+    if (attempt.least_scales.empty() && result.fit.stop_reason != StopReason::diverged) {
+      attempt.least_scales = nn::scales_within_reach(backend_, task, result.model);
+    }
   }
 
   void progress(const Job& job, int epochs_done) override {
-    if (on_progress_) on_progress_(job.id, epochs_done);
+    if (on_progress_) on_progress_(attempts_[job.id].task, epochs_done);
   }
 
   void losses(const Job& job, std::span<const EpochLoss> history) override {
-    const auto& on_epoch = tasks_[job.id].options.on_epoch;
-    for (int& done = epochs_reported_[job.id]; on_epoch && done < std::ssize(history); ++done) {
+    Attempt& attempt = attempts_[job.id];
+    const auto& on_epoch = tasks_[attempt.task].options.on_epoch;
+    for (int& done = attempt.epochs_reported; on_epoch && done < std::ssize(history); ++done) {
       on_epoch(done + 1, history[done]);
     }
   }
 
  private:
   Job make_job(std::size_t index) override {
-    return nn::prepare_job(tasks_[index], results_[index].model);
+    const Attempt& attempt = attempts_[index];
+    return nn::prepare_job(tasks_[attempt.task], results_[attempt.task].model,
+                           attempt.least_scales);
   }
 
   const Backend& backend_;
+  std::span<Attempt> attempts_;
   std::span<const TrainTask> tasks_;
   std::vector<TrainResult>& results_;
   const TrainProgress& on_progress_;
-  std::vector<int> epochs_reported_;
 };
 
 }  // namespace
@@ -72,14 +96,23 @@ class TaskFleet final : public nn::LongestFirst {
 std::vector<TrainResult> train(const Backend& backend, std::span<const TrainTask> tasks,
                                std::stop_token stop, const TrainProgress& progress) {
   std::vector<TrainResult> results(tasks.size());
-  std::vector<double> costs;
+  std::vector<Attempt> attempts;
   for (const TrainTask& task : tasks) {
     if (stop.stop_requested()) return results;
-    naming_item("task", costs.size(), tasks.size(), [&] { check(task); });
-    costs.push_back(cost_of(task));
+    naming_item("task", attempts.size(), tasks.size(), [&] { check(task); });
+    attempts.push_back({attempts.size()});
   }
-  TaskFleet fleet(backend, costs, tasks, results, progress);
-  backend.fit(fleet, std::move(stop));
+  TaskFleet fleet(backend, attempts, tasks, results, progress);
+  backend.fit(fleet, stop);
+
+  std::erase_if(attempts, [](const Attempt& attempt) { return attempt.least_scales.empty(); });
+  if (attempts.empty()) return results;
+  for (Attempt& attempt : attempts) {
+    attempt.epochs_reported = 0;
+    results[attempt.task] = {};
+  }
+  TaskFleet again(backend, attempts, tasks, results, progress);
+  backend.fit(again, std::move(stop));
   return results;
 }
 
@@ -93,14 +126,21 @@ TrainResult train(const Backend& backend, const Samples& samples, const TrainOpt
   return result;
 }
 
+Model untrained_model(const TrainTask& task) {
+  check(task);
+  return nn::new_model(task);
+}
+
 TrainResult train_on_piece(const Backend& backend, const TrainTask& task, StreamState& state,
                            const std::stop_token& stop) {
   check(task);
   require(task.options.start != nullptr, "training on a piece needs a model to start from");
   require(!task.options.balance_classes,
-          "one piece of the data cannot tell how to balance classes");
+          "one piece of the data cannot tell how to balance the classes; give their weights");
+  require(task.options.validation.columns == 0, "training on a piece takes no validation rows");
   TrainResult result;
-  Job job = nn::prepare_piece(task, state.rows, result.model);
+  StreamState next{.rows = state.rows, .mean_weight = state.mean_weight};
+  Job job = nn::prepare_piece(task, next, result.model);
   const auto trainer = backend.trainer(job.shape, job.parameters, job.settings);
   if (const TrainerState& earlier = state.optimiser; earlier.steps > 0) {
     trainer->set_state(
@@ -127,7 +167,8 @@ TrainResult train_on_piece(const Backend& backend, const TrainTask& task, Stream
                 .validation_loss = loss};
   result.training_rows = job.training.size;
   result.model.network = {job.shape, std::exchange(after.parameters, {})};
-  if (is_sound) state = {std::move(after), state.rows + job.training.size};
+  if (is_sound) state = {std::move(after), next.rows, next.mean_weight};
+  if (task.options.on_epoch) task.options.on_epoch(1, result.fit.history.front());
   return result;
 }
 

@@ -45,8 +45,8 @@ WeightedSamples::WeightedSamples(const Samples& given, const std::vector<double>
   for (std::size_t row = 0; row < rows(); ++row) {
     weights.push_back(weight_of(given, row, class_factors));
   }
-  const double largest = std::ranges::max(weights);
-  for (double& weight : weights) weight /= largest;
+  unit = std::ranges::max(weights);
+  for (double& weight : weights) weight /= unit;
   if (std::ranges::min(weights) < FLT_MIN) drop_weightless_rows();
   if (std::ranges::min(weights) == 1) weights.clear();
 }

@@ -23,6 +23,7 @@ class WeightedSamples {
 
   Samples samples;
   std::vector<double> weights;  ///< The largest is 1. Empty if they are all equal.
+  double unit = 1;              ///< The weight, as it was given, that 1 stands for.
 
   [[nodiscard]] std::size_t rows() const;
 

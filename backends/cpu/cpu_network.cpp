@@ -254,10 +254,10 @@ class CpuNetwork final : public HostNetwork {
   /// Calls `body(pass, first, count)` for each block of samples, each thread with its own pass.
   template <class Body>
   void for_each_block(std::size_t samples, const Body& body) {
-    constexpr std::size_t kWorthSharing = 10'000'000;
+    constexpr std::size_t kWorthSharingBlocks = 10'000'000;
     catch_up();
     const std::size_t blocks = (samples + kSumBlock - 1) / kSumBlock;
-    const int members = samples * padded_count_ < kWorthSharing
+    const int members = samples * padded_count_ < kWorthSharingBlocks
                             ? 1
                             : static_cast<int>(std::min<std::size_t>(team_.size(), blocks));
     prepare_inference(members, static_cast<int>(std::min<std::size_t>(samples, kSumBlock)));

@@ -41,8 +41,8 @@ struct LayerGradients {
   Stacked<float> input_deltas;  ///< Null if they are not wanted.
   Stacked<float> input_gates;   ///< Null for the first layer, whose inputs come from no ReLU.
   Stacked<float> parameters;    ///< Scratch: `gradient_rows` rows in `Shape`'s layout.
-  kernels::GradientUse use;
-  float* sums;  ///< Where they accumulate, for a group of one.
+  kernels::GradientUse use = kernels::GradientUse::update;
+  float* sums = nullptr;  ///< Where they accumulate, for a group of one.
 };
 
 /// A small layer has too few tiles to fill a card, so each block of samples gets its own.

@@ -19,7 +19,7 @@
 
 namespace mlpfleet::kernels {
 
-/// The deltas of a layer's inputs, which are 0 wherever their gates are. The two may be one matrix.
+/// Overwrites a ReLU's values with the gradient at its input.
 template <Lanes V>
 struct InputGradientProduct : WholeVectors<V> {
   TermList terms;
@@ -27,23 +27,16 @@ struct InputGradientProduct : WholeVectors<V> {
   const float* weights;
   std::ptrdiff_t weight_stride;
   const int* units;
-  StridedRows gates;
-  float* deltas;
+  float* values;
   std::ptrdiff_t stride;
-  struct Place {
-    const float* gate;
-    float* row;
-  };
 
   [[nodiscard]] MLPFLEET_INLINE const float* factors(int row) const {
     return weights + units[row] * weight_stride;
   }
-  [[nodiscard]] MLPFLEET_INLINE Place place(int row) const {
-    return {gates(units[row]), deltas + units[row] * stride};
-  }
-  MLPFLEET_INLINE static V start(Place /*place*/, std::ptrdiff_t /*column*/) { return 0.0F; }
-  MLPFLEET_INLINE static void finish(Place place, std::ptrdiff_t column, V sum) {
-    if_fired(V::load(place.gate + column), sum).store(place.row + column);
+  [[nodiscard]] MLPFLEET_INLINE float* place(int row) const { return values + units[row] * stride; }
+  MLPFLEET_INLINE static V start(float* /*row*/, std::ptrdiff_t /*column*/) { return 0.0F; }
+  MLPFLEET_INLINE static void finish(float* row, std::ptrdiff_t column, V sum) {
+    if_fired(V::load(row + column), sum).store(row + column);
   }
 };
 
@@ -160,6 +153,19 @@ MLPFLEET_INLINE StridedRows weight_gradients(RowList panel, RowList deltas, int 
   return {gradients, stride};
 }
 
+/// Where the values must be kept, the product overwrites a copy of them. The network's own inputs
+/// come from no ReLU, so ones stand in for them.
+template <Lanes V>
+[[gnu::noinline]] void copy_gates(RowList values, bool are_relus, int samples, float* deltas) {
+  for (int row = 0; row < values.count; ++row) {
+    const float* const from = values[row];
+    float* const to = deltas + values.rows[row] * values.stride;
+    for (int sample = 0; sample < samples; sample += V::kWidth) {
+      (are_relus ? V::load(from + sample) : V(1.0F)).store(to + sample);
+    }
+  }
+}
+
 /// Expects the deltas of the layer's outputs.
 template <Lanes V>
 void backward_layer(const LayerStack& stack, int index, const TrainingPass& pass, int count,
@@ -171,9 +177,6 @@ void backward_layer(const LayerStack& stack, int index, const TrainingPass& pass
   const std::ptrdiff_t stride = pass.batch.stride;
   const int samples = round_up(count, V::kWidth);
   const RowList deltas{outputs.*deltas_of, stride, outputs.live, outputs.live_count};
-  // The network's own inputs come from no ReLU, so the row of ones is their gate.
-  const StridedRows gates = index > 0 ? StridedRows{inputs.values, stride}
-                                      : StridedRows{inputs.values + layer.inputs * stride, 0};
 
   const bool has_gradients = plan.parameters != GradientUse::none;
   const bool in_sequence = sums_in_sequence(layer.inputs, layer.outputs, count);
@@ -190,15 +193,17 @@ void backward_layer(const LayerStack& stack, int index, const TrainingPass& pass
     if (has_gradients)
       packed = weight_gradients<V>(panel, deltas, count, in_sequence, pass, member);
     if (plan.passes_through(index)) {
+      const int units = smaller(rows, inputs.live_count - first);
+      if (!plan.is_whole_step())
+        copy_gates<V>({panel.matrix, stride, panel.rows, units}, index > 0, samples, inputs.deltas);
       const InputGradientProduct<V> product{.terms = {pass.terms, deltas.count},
                                             .vectors = deltas.matrix,
                                             .weights = layer.row(0),
                                             .weight_stride = layer.stride,
                                             .units = panel.rows,
-                                            .gates = gates,
-                                            .deltas = inputs.*deltas_of,
+                                            .values = inputs.*deltas_of,
                                             .stride = stride};
-      multiply<V>(product, smaller(rows, inputs.live_count - first), 0, samples);
+      multiply<V>(product, units, 0, samples);
     }
     if (plan.parameters == GradientUse::update) update_panel<V>(layer, panel, packed, pass, update);
     if (plan.parameters == GradientUse::accumulate) accumulate_panel<V>(layer, panel, packed, pass);

@@ -55,8 +55,8 @@ void check_numbering(const NumberedLayers& layers) {
   if (is_unbroken && (are_attributes || (prefix == "layers." && first == 0))) return;
   for (const auto& [number, layer] : layers.by_number) {
     if (!layers.by_number.contains(number - 1)) continue;
-    throw InvalidInput("a layer is missing, or there is no ReLU before " +
-                       quoted_excerpt(layer.name));
+    throw InvalidInput("by its numbers, there is no ReLU before " + quoted_excerpt(layer.name) +
+                       "; if there is, name the layers layers.0, layers.1, ...");
   }
 }
 

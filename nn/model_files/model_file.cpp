@@ -50,7 +50,7 @@ std::string checksum(const Metadata& metadata, const Model& model) {
   const auto add_value = [&](const char* key) {
     if (metadata.contains(key)) add(metadata.at(key));
   };
-  for (const char* key : {"task", "label_type", "output_bound"}) add_value(key);
+  for (const char* key : {"task", "label_type", "output_bound", "huber_delta"}) add_value(key);
   for_each_list(model, [&](const char* key, const auto& /*list*/) { add_value(key); });
   add(bytes_of(model.network.parameters));
   return std::to_string(hash);
@@ -64,6 +64,7 @@ Metadata describe(const Model& model) {
     metadata["label_type"] = kLabelTypes[static_cast<int>(model.label_type)];
   }
   if (shape.output_bound != kUnbounded) metadata["output_bound"] = Json(shape.output_bound).dump();
+  if (shape.loss == Loss::huber) metadata["huber_delta"] = Json(shape.huber_delta).dump();
   for_each_list(model, [&](const char* key, const auto& list) {
     if (!list.empty()) metadata[key] = Json(list).dump();
   });
@@ -90,6 +91,7 @@ void read_metadata(const Metadata& metadata, Model& model) {
   };
   model.label_type = static_cast<LabelType>(read_choice(metadata, "label_type", kLabelTypes));
   read_json("output_bound", model.network.shape.output_bound);
+  read_json("huber_delta", model.network.shape.huber_delta);
   for_each_list(model, read_json);
 }
 
@@ -162,6 +164,7 @@ Model decode_model(std::string_view bytes, std::optional<TaskKind> task) {
   Shape& shape = model.network.shape;
   shape.loss = usual_loss(task_in(metadata, task, shape.outputs()));
   if (shape.is_classifier() && shape.outputs() == 1) add_reference_class(model.network);
+  if (!shape.is_classifier() && metadata.contains("huber_delta")) shape.loss = Loss::huber;
   if (!shape.is_classifier() && !shape.quantiles.empty()) shape.loss = Loss::quantile;
   check(model);
   return model;

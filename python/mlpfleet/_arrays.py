@@ -17,6 +17,11 @@ Hold = Callable[[NDArray[Any]], NDArray[Any]]
 _BLOCK_VALUES = 2**22
 
 
+def borrow(array: NDArray[Any]) -> NDArray[Any]:
+    """The `Hold` for a training that ends before its caller goes on."""
+    return array
+
+
 def dense(rows: Any) -> NDArray[Any]:
     """`rows` is an array or a CSR matrix."""
     return rows if isinstance(rows, np.ndarray) else np.asarray(rows.toarray())
@@ -52,11 +57,11 @@ class Data(NamedTuple):
     targets: NDArray[Any]
     weights: NDArray[np.float64] | None
 
-    def part(self, which: slice | NDArray[np.intp]) -> "Data":
+    def part(self, which: slice) -> "Data":
         weights = None if self.weights is None else self.weights[which]
         return Data(dense(self.rows[which]), self.outputs, self.targets[which], weights)
 
-    def samples(self, hold: Hold = lambda array: array) -> _core.Samples:
+    def samples(self, hold: Hold) -> _core.Samples:
         weights = None if self.weights is None else hold(self.weights)
         return _core.Samples(hold(dense(self.rows)), self.outputs, hold(self.targets), weights)
 

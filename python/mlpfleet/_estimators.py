@@ -10,13 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.metrics import d2_pinball_score
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _core
-from ._arrays import Data, read_weights
+from ._arrays import Data, borrow, read_weights
 from ._fitting import train
 from ._layers import Arrays, response_axes
 from ._network import FLOAT_ROWS, Network, has_stochastic_solver
@@ -64,7 +63,7 @@ class MLPClassifier(ClassifierMixin, Network):
             draft.classes_ = np.arange(targets.shape[1])
         weights = read_weights("sample_weight", sample_weight, len(targets))
         data = Data(rows, targets.shape[1], targets, weights)
-        train([self._job_for(draft, data, None, lambda array: array)])
+        train([self._job_for(draft, data, None, borrow)])
         return self
 
     @available_if(has_stochastic_solver)
@@ -79,7 +78,9 @@ class MLPClassifier(ClassifierMixin, Network):
         draft = copy.copy(self)
         if not draft.__sklearn_is_fitted__():
             if classes is None:
-                raise ValueError("classes must be passed on the first call to partial_fit")
+                raise ValueError(
+                    "classes must be passed on the first call to partial_fit, as classes=[...]"
+                )
             draft._set_classes(np.unique(classes))
         elif classes is not None and not np.array_equal(np.unique(classes), np.sort(self.classes_)):
             raise ValueError(f"classes must be {self.classes_}, as before, not {classes}")
@@ -136,8 +137,15 @@ class MLPClassifier(ClassifierMixin, Network):
             options.balance_classes = True
         elif self.class_weight is not None and hasattr(self, "classes_"):
             classes = self.classes_
-            weights = compute_class_weight(self.class_weight, classes=classes, y=classes)
-            options.class_weights = weights.tolist()
+            if not isinstance(self.class_weight, Mapping):
+                raise ValueError("class_weight must be a dict, 'balanced' or None")
+            known = set(classes.tolist())
+            unknown = [label for label in self.class_weight if label not in known]
+            # A fold may lack a rare class, so a stranger is a mistake only if a class goes without.
+            if unknown and not known <= self.class_weight.keys():
+                raise ValueError(f"class_weight has {unknown[0]!r}, but the classes are {classes}")
+            weights = [self.class_weight.get(label, 1) for label in classes.tolist()]
+            options.class_weights = [real("class_weight", weight) for weight in weights]
         return options
 
     def _as_layers(self, arrays: Sequence[ArrayLike]) -> Arrays:
@@ -148,9 +156,11 @@ class MLPClassifier(ClassifierMixin, Network):
         return layers
 
     def _adopt(self, model: _core.Model) -> None:
-        super()._adopt(model)
         if not hasattr(self, "classes_"):
             self.classes_ = _classes_of(model)
+        if len(self.classes_) != (outputs := model.shape.widths[-1]):
+            raise ValueError(f"the network has {outputs} outputs for the classes {self.classes_}")
+        super()._adopt(model)
 
     def _named_model(self) -> _core.Model:
         model = super()._named_model()
@@ -220,6 +230,8 @@ class MLPRegressor(RegressorMixin, Network):
     def _options(self, seed: int) -> _core.TrainOptions:
         options = super()._options(seed)
         if self.huber_delta != "auto":
+            if self._loss() != "huber":
+                raise ValueError("huber_delta needs loss='huber'")
             options.huber_delta = real("huber_delta", self.huber_delta)
             if options.huber_delta == 0:
                 raise ValueError("huber_delta must be above 0, or 'auto'")
@@ -250,7 +262,7 @@ def _classes_of(model: _core.Model) -> NDArray[Any]:
 def load(
     path: str | os.PathLike[str], task: Literal["classification", "regression"] | None = None
 ) -> MLPClassifier | MLPRegressor:
-    """A fitted estimator from a safetensors file. The file holds no training settings.
+    """A fitted estimator from a safetensors file. Of the training's settings, it holds the loss.
 
     The state of a PyTorch `Sequential` of `Linear` and `ReLU` layers loads too. `task` says what
     such a file predicts; without one, it is a classifier unless it has a single output.
@@ -264,6 +276,10 @@ def load(
     elif shape.quantiles:
         levels = tuple(map(as_written, shape.quantiles))
         estimator = MLPRegressor(hidden, loss="quantile", quantiles=levels)
+    elif shape.loss == "huber":
+        estimator = MLPRegressor(hidden, loss="huber")
+        if len(scales := set(model.output_scaling.scale or [1.0])) == 1:
+            estimator.huber_delta = shape.huber_delta * scales.pop()
     else:
         estimator = MLPRegressor(hidden)
     estimator._adopt(model)

@@ -1,5 +1,6 @@
 """Many estimators, trained as one fleet."""
 
+import inspect
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
@@ -29,6 +30,8 @@ def _network_in(estimator: Any) -> Network:
 def _job(estimator: Any, X: Any, y: ArrayLike, arguments: dict[str, Any], hold: Hold) -> Job:
     """A pipeline's earlier steps are fitted as clones, which take their places after training."""
     if not isinstance(estimator, Pipeline):
+        if unknown := arguments.keys() - inspect.signature(estimator.fit).parameters.keys():
+            raise ValueError(f"fit takes no argument {unknown.pop()!r}")
         return _network_in(estimator)._job(X, y, hold, **arguments)
     *earlier, (last_name, last) = estimator.steps
     arguments = {name.removeprefix(f"{last_name}__"): value for name, value in arguments.items()}

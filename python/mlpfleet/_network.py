@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _core
-from ._arrays import Data, Hold, blocks, dense, read_weights
+from ._arrays import Data, Hold, blocks, borrow, dense, read_weights
 from ._fitting import DivergenceError, Job, print_epoch, train
+from ._history import SCALING_ROWS, History, Moments
 from ._layers import Arrays, layers_of, with_layers
 from ._parameters import Parameters, real, set_setting
-from ._stream import Moments, Stream
 
 if TYPE_CHECKING:
     import onnx
@@ -30,7 +30,7 @@ def has_stochastic_solver(estimator: Parameters) -> bool:
 
 class Network(Parameters):
     _model: _core.Model
-    _stream: Stream
+    _history: History
 
     def fit(
         self,
@@ -47,9 +47,7 @@ class Network(Parameters):
         Only the weights' ratios matter. Given `X_val` and `y_val`, these choose the epoch, and no
         row of `X` is held out.
         """
-        train(
-            [self._job(X, y, lambda array: array, sample_weight, X_val, y_val, sample_weight_val)]
-        )
+        train([self._job(X, y, borrow, sample_weight, X_val, y_val, sample_weight_val)])
         return self
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -153,13 +151,14 @@ class Network(Parameters):
 
     def _job_for(self, draft: Self, data: Data, validation: Data | None, hold: Hold) -> Job:
         # A warm start keeps its seed, so that the same rows stay held out.
-        stream = Stream(draft._seed(), data.rows.shape[0])
-        task = draft._task(stream.seed, data, validation, hold)
+        history = History(draft._seed(), data.rows.shape[0])
+        task = draft._task(history.seed, data, validation, hold)
 
         def finish(result: _core.TrainResult | None) -> None:
-            self._forget()
+            if not self.warm_start:
+                self._forget()
             if result is not None:
-                draft._accept(result, stream)
+                draft._accept(result, history)
                 vars(self).update(draft._fitted())
 
         return Job(task, self._backend(), finish)
@@ -171,17 +170,17 @@ class Network(Parameters):
         data = draft._weighted(X, y, "sample_weight", sample_weight, reset=is_first)
         if self.learning_rate == "cosine":
             raise ValueError("partial_fit cannot know the last step, which 'cosine' needs")
-        stream = getattr(draft, "_stream", None) or Stream(draft._seed())
+        history = getattr(draft, "_history", None) or History(draft._seed())
         if is_first:
-            stream = draft._begin_stream(data, stream.seed)
+            history = draft._begin_pieces(data, history.seed)
         losses = []
         for block in blocks(data.rows):
             piece = data.part(block)
             if piece.weights is None or piece.weights.any():
-                result, stream = draft._train_on(piece, stream)
+                result, history = draft._train_on(piece, history)
                 losses.append((result.fit.training_loss, len(piece.rows)))
         loss = sum(mean * rows for mean, rows in losses) / sum(rows for _, rows in losses)
-        draft._record(draft._model, stream, [loss], data.rows.shape[0])
+        draft._record(draft._model, history, [loss], data.rows.shape[0])
         draft.loss_, draft.best_iter_, draft.validation_loss_ = loss, 1, None
         draft.best_loss_ = min(draft.loss_curve_)
         vars(self).update(draft._fitted())
@@ -189,40 +188,62 @@ class Network(Parameters):
             print_epoch(len(self.loss_curve_), loss, loss)
         return self
 
-    def _begin_stream(self, data: Data, seed: int) -> Stream:
+    def _begin_pieces(self, data: Data, seed: int) -> History:
         options = self._options(seed)
         outputs = data.outputs * max(1, len(options.quantiles))
         self._model = self._new_model([data.rows.shape[1], *options.hidden, outputs], options)
         if not options.standardise:
-            return Stream(seed)
-        responses = None if self._model.shape.is_classifier else Moments()
-        return Stream(seed, inputs=Moments(), responses=responses)
+            return History(seed)
+        responses = None if self._model.shape.is_classifier else data.targets[:0].copy()
+        return History(seed, inputs=Moments(), first_responses=responses)
 
-    def _train_on(self, piece: Data, stream: Stream) -> tuple[_core.TrainResult, Stream]:
+    def _rescale(self, piece: Data, history: History) -> History:
+        """Lets the scaling follow the rows so far."""
         self._model = copy.copy(self._model)
-        if stream.inputs is not None:
-            inputs = stream.inputs.including(piece.rows, piece.weights)
+        if history.inputs is not None:
+            inputs = history.inputs.including(piece.rows, piece.weights)
             self._model.input_scaling = inputs.scaling()
-            stream = stream._replace(inputs=inputs)
-        if stream.responses is not None:
-            responses = stream.responses.including(piece.targets, piece.weights)
-            levels = max(1, len(self._model.shape.quantiles))
-            self._model.output_scaling = responses.scaling(levels, self._loss() == "huber")
-            stream = stream._replace(responses=responses)
-        task = self._task(stream.seed, piece, None, lambda array: array)
-        optimiser = stream.optimiser or _core.TrainerState()
-        result, optimiser = self._backend().train_on_piece(task, optimiser, stream.rows)
+            history = history._replace(inputs=inputs)
+        if history.first_responses is None:
+            return history
+        counted = piece.targets if piece.weights is None else piece.targets[piece.weights > 0]
+        responses = np.concatenate([history.first_responses, counted])
+        alone = Data(np.zeros((len(responses), 1)), piece.outputs, responses, None).samples(borrow)
+        options = self._options(history.seed)
+        options.hidden = []
+        task = _core.Task(options, self._loss(), alone, None, None, False)
+        self._model.output_scaling = task.untrained_model().output_scaling
+        return history._replace(
+            first_responses=responses if len(responses) < SCALING_ROWS else None
+        )
+
+    def _silence_inputs(self, which: NDArray[np.bool_]) -> None:
+        weights, biases = layers_of(self._model)
+        weights[0][which] = 0
+        self._model = with_layers(self._model, weights, biases)
+
+    def _train_on(self, piece: Data, history: History) -> tuple[_core.TrainResult, History]:
+        history = self._rescale(piece, history)
+        task = self._task(history.seed, piece, None, borrow)
+        optimiser = history.optimiser or _core.TrainerState()
+        result, optimiser, rows, mean_weight = self._backend().train_on_piece(
+            task, optimiser, history.rows, history.mean_weight
+        )
         if result.fit.stop_reason == _core.StopReason.diverged:
             raise DivergenceError(f"the network {result.fit.describe_divergence()}")
         self._model = result.model
-        return result, stream._replace(rows=stream.rows + len(piece.rows), optimiser=optimiser)
+        if history.inputs is not None:
+            varies = history.inputs.varies()
+            if varies.any() and not varies.all():
+                self._silence_inputs(~varies)
+        return result, history._replace(rows=rows, mean_weight=mean_weight, optimiser=optimiser)
 
     def _new_model(self, widths: list[int], options: _core.TrainOptions) -> _core.Model:
         shape = _core.Shape(widths, self._loss(), options.quantiles)
         return _core.Model(shape, options.seed, options.initialisation)
 
     def _seed(self) -> int:
-        return self._stream.seed if hasattr(self, "_stream") else self._new_seed()
+        return self._history.seed if hasattr(self, "_history") else self._new_seed()
 
     def _weighted(
         self, X: ArrayLike, y: ArrayLike, name: str, weights: ArrayLike | None, reset: bool = False
@@ -256,7 +277,7 @@ class Network(Parameters):
             delattr(self, name)
 
     def _fitted(self) -> dict[str, Any]:
-        private = ("_model", "_stream")
+        private = ("_model", "_history")
         return {k: v for k, v in vars(self).items() if k in private or k.endswith("_")}
 
     def _adopt(self, model: _core.Model) -> None:
@@ -269,18 +290,18 @@ class Network(Parameters):
         """A curve runs on through warm starts and `partial_fit`."""
         return (getattr(self, name, None) or []) + values
 
-    def _record(self, model: _core.Model, stream: Stream, losses: list[float], rows: int) -> None:
+    def _record(self, model: _core.Model, history: History, losses: list[float], rows: int) -> None:
         self._adopt(model)
-        self._stream = stream
+        self._history = history
         self.n_iter_ = len(losses)
         self.t_: int = getattr(self, "t_", 0) + rows * len(losses)
         self.loss_curve_ = self._extend("loss_curve_", losses)
         for name in "validation_loss_curve_", "validation_scores_", "best_validation_score_":
             vars(self).setdefault(name, None)
 
-    def _accept(self, result: _core.TrainResult, stream: Stream) -> None:
+    def _accept(self, result: _core.TrainResult, history: History) -> None:
         training, validation = result.fit.history().T.tolist()
-        self._record(result.model, stream, training, result.training_rows)
+        self._record(result.model, history, training, result.training_rows)
         self.best_iter_ = result.fit.kept_epoch
         self.loss_ = result.fit.training_loss
         held_out = result.validation_rows > 0

@@ -103,8 +103,8 @@ class Parameters(BaseEstimator):
     verbose: bool | int = False
     backend: str = "auto"
     n_threads: int | None = None
-    # As in scikit-learn, these belong to solvers and schedules that must be asked for.
     momentum: float = 0.0
+    # Accepted and ignored: in scikit-learn, these tune only what is refused here.
     nesterovs_momentum: bool = True
     power_t: float = 0.5
     max_fun: int = 15000

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_scalar
 
 from . import _core
+from ._fitting import DivergenceError
 from ._parameters import LIBRARY_SETTINGS, as_written, backend_named, count, set_setting
 
 
@@ -61,8 +62,17 @@ class Trainer:
         backend: str = "cpu",
         n_threads: int | None = None,
     ) -> None:
-        self._arguments = {name: value for name, value in locals().items() if name != "self"}
-        self._widths = self._arguments["widths"] = tuple(count("a width", w) for w in widths)
+        self._widths = tuple(count("a width", width) for width in widths)
+        self._arguments: dict[str, Any] = {
+            "solver": solver,
+            "l1": l1,
+            "l2": l2,
+            "beta_1": beta_1,
+            "beta_2": beta_2,
+            "epsilon": epsilon,
+            "backend": backend,
+            "n_threads": n_threads,
+        }
         settings = _core.TrainingSettings()
         for name, parameter in [
             ("optimizer", "solver"),
@@ -145,10 +155,13 @@ class Trainer:
         self._trainer.set_parameters(array)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"arguments": self._arguments, "state": self._trainer.state()}
+        state = self._trainer.state()
+        if not state.is_finite():
+            raise DivergenceError("the network has overflowed, so a copy of it could not go on")
+        return {"widths": self._widths, "arguments": self._arguments, "state": state}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
-        Trainer.__init__(self, **saved["arguments"])
+        Trainer.__init__(self, saved["widths"], **saved["arguments"])
         self._trainer.set_state(saved["state"])
 
     def __repr__(self) -> str:

@@ -30,6 +30,9 @@ void bind_models(nb::module_& module) {
            })
       .def_ro("widths", &Shape::widths)
       .def_ro("quantiles", &Shape::quantiles)
+      .def_ro("huber_delta", &Shape::huber_delta)
+      .def_prop_ro("loss",
+                   [](const Shape& shape) { return kLossNames[static_cast<int>(shape.loss)]; })
       .def_ro("output_bound", &Shape::output_bound)
       .def_prop_ro("is_classifier", &Shape::is_classifier);
   nb::enum_<LabelType>(module, "LabelType")

@@ -3,7 +3,9 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cmath>
 #include <mutex>
 
 #include "mlpfleet/backend.hpp"
@@ -107,7 +109,16 @@ void bind_states(nb::module_& module) {
       std::tuple<nb::bytes, nb::bytes, nb::bytes, std::int64_t, nb::bytes, std::optional<float>>;
   nb::class_<TrainerState>(module, "TrainerState")
       .def(nb::init())
-      .def_ro("steps", &TrainerState::steps)
+      .def("is_finite",
+           [](const TrainerState& state) {
+             return std::ranges::all_of(std::array{&state.parameters, &state.first_moment,
+                                                   &state.second_moment, &state.gradient},
+                                        [](const auto* values) {
+                                          return std::ranges::all_of(*values, [](float value) {
+                                            return std::isfinite(value);
+                                          });
+                                        });
+           })
       .def("__getstate__",
            [](const TrainerState& state) {
              return Saved(bytes_of(state.parameters), bytes_of(state.first_moment),

@@ -1,8 +1,8 @@
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
@@ -98,13 +98,17 @@ std::vector<TrainResult> train_tasks(const Backend& backend, const std::vector<H
                        });
 }
 
-std::pair<TrainResult, TrainerState> train_piece(const Backend& backend, const HeldTask& task,
-                                                 TrainerState optimiser, std::size_t rows_before) {
-  StreamState state{std::move(optimiser), rows_before};
+/// Returns the result, and the optimiser's state, the rows and their mean weight after it.
+std::tuple<TrainResult, TrainerState, std::size_t, double> train_piece(const Backend& backend,
+                                                                       const HeldTask& task,
+                                                                       TrainerState optimiser,
+                                                                       std::size_t rows,
+                                                                       double mean_weight) {
+  StreamState state{std::move(optimiser), rows, mean_weight};
   TrainResult result = interruptibly([&](const std::stop_token& stop) {
     return train_on_piece(backend, task.view(), state, stop);
   });
-  return {std::move(result), std::move(state.optimiser)};
+  return {std::move(result), std::move(state.optimiser), state.rows, state.mean_weight};
 }
 
 ArrayOut<double> predict_rows(const Backend& backend, const Model& model, const FloatRows& inputs,
@@ -221,6 +225,7 @@ void bind_training(nb::module_& module) {
                     std::optional<Model>, bool>(),
            "options"_a, "loss"_a, "samples"_a, "validation"_a.none(), "start"_a.none(),
            "is_verbose"_a)
+      .def("untrained_model", [](const HeldTask& task) { return untrained_model(task.view()); })
       .def(
           "check", [](const HeldTask& task) { check(task.view()); }, nb::call_guard<WithoutGil>());
   nb::class_<Backend>(module, "Backend")

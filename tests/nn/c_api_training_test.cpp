@@ -48,6 +48,12 @@ TEST_F(CApi, TheCallersLossResumesFromACheckpoint) {
   ASSERT_OK(mlpf_trainer_predict(trainer, 120, data.inputs, 2, outputs.data(), 2));
   twin->predict(halves.inputs, expected);
   EXPECT_EQ(outputs, expected);
+
+  // With no gradient waiting, the same calls do not stand in a step's way.
+  ASSERT_OK(mlpf_trainer_gradient(trainer, count, saved[3].data()));
+  ASSERT_OK(mlpf_trainer_set_state(trainer, count, saved[0].data(), saved[1].data(),
+                                   saved[2].data(), steps, saved[3].data()));
+  ASSERT_OK(mlpf_trainer_step(trainer, &data, nullptr));
 }
 
 TEST_F(CApi, ATaskTakesEveryOption) {

@@ -39,7 +39,8 @@ TEST(ModelFile, GivesBackExactlyWhatWasSaved) {
       .label_type = LabelType::integer};
   const Model quantiles{
       initialise({.widths = {2, 4}, .loss = Loss::quantile, .quantiles = {0.1F, 0.7F}}, 1)};
-  for (const Model& model : {regression_model(), classifier, quantiles}) {
+  for (const Model& model : {regression_model(), classifier, quantiles,
+                             Model{initialise({{2, 1}, Loss::huber, kUnbounded, 0.3F}, 1)}}) {
     save_model(model, folder / "model");
     EXPECT_TRUE(load_model(folder / "model") == model);
   }

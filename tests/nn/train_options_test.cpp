@@ -40,8 +40,7 @@ TEST(Losses, QuantilesComeInIncreasingOrder) {
   EXPECT_THAT(at_zero(train(cpu(), NoisyLine().samples(Loss::quantile), options).model),
               ElementsAre(DoubleNear(992, 2), DoubleNear(1000, 2), DoubleNear(1008, 2)));
   options.quantiles = {0.5F, 0.5F};
-  EXPECT_REFUSED(train(cpu(), NoisyLine().samples(Loss::quantile), options),
-                 "above the one before");
+  EXPECT_REFUSED(train(cpu(), NoisyLine().samples(Loss::quantile), options), "none repeated");
   options.quantiles = {NAN};
   EXPECT_REFUSED(train(cpu(), NoisyLine().samples(Loss::quantile), options), "a quantile must be");
   EXPECT_REFUSED(train(cpu(), NoisyLine().samples(Loss::squared), options),
@@ -56,6 +55,36 @@ TEST(Losses, HuberShrugsOffHugeOutliersAndTakesDeltaInTheDatasUnits) {
   options.huber_delta = 3;
   const Model model = train(cpu(), line.samples(Loss::huber), options).model;
   EXPECT_NEAR(model.network.shape.huber_delta * model.output_scaling.scale[0], 3, 1e-5);
+}
+
+TEST(Losses, ATinyHuberDeltaStillLearnsAndCanGoOn) {
+  const NoisyLine line;
+  std::vector<float> with_constant;
+  for (const float response : line.y) with_constant.insert(with_constant.end(), {response, 7});
+  Samples samples = line.samples(Loss::huber);
+  samples.outputs = 2;
+  samples.targets = with_constant;
+  TrainOptions options = for_epochs(60);
+  options.huber_delta = 0.01F;
+  const Model first = train(cpu(), samples, options).model;
+  options.start = &first;
+  const std::vector<double> at_half =
+      predict(cpu(), train(cpu(), samples, options).model, std::vector{0.5F});
+  EXPECT_THAT(at_half, ElementsAre(::testing::DoubleNear(1025, 4), 7));
+}
+
+TEST(Losses, FarResponsesThatTheInputsPredictAreNoOutliers) {
+  NoisyLine line;
+  for (std::size_t row = 0; row < line.y.size(); ++row)
+    line.y[row] = line.x[row] > 0.7F ? 100 : 1e-9F * line.y[row];
+  line.y[0] = 1e9F;
+  for (const Loss loss : {Loss::huber, Loss::quantile}) {
+    TrainOptions options = for_epochs(200);
+    options.hidden = {32};
+    EXPECT_NEAR(
+        predict(cpu(), train(cpu(), line.samples(loss), options).model, std::vector{0.85F})[0], 100,
+        25);
+  }
 }
 
 TEST(Losses, TheBestConstantFollowsTheLossAndTheWeights) {
@@ -147,6 +176,29 @@ TEST(Validation, TheCallersRowsChooseTheEpoch) {
   EXPECT_REFUSED(train(cpu(), training.samples(), options), "in the validation data, labels[4]");
 }
 
+TEST(Validation, RowsFromElsewhereMakeNoDivergence) {
+  NoisyLine shifted;
+  for (float& response : shifted.y) response += 100;
+  TrainOptions options = for_epochs(100);
+  options.validation = shifted.samples(Loss::squared);
+  EXPECT_EQ(train(cpu(), NoisyLine().samples(Loss::squared), options).fit.stop_reason,
+            StopReason::no_gain);
+}
+
+TEST(GoingOn, WeighsEachRowAgainstAllBeforeIt) {
+  Model model{initialise({{1, 2}}, 1), {"x"}};
+  TrainOptions options{.hidden = {}, .class_weights = {1, 9}, .start = &model};
+  options.training.learning_rate = 0.01F;
+  StreamState state;
+  for (int row = 0; row < 1000; ++row) {
+    const std::vector<float> input{0};
+    const std::vector<std::int32_t> label{row % 10 == 5 ? 1 : 0};
+    model = train_on_piece(cpu(), {{1, input, 2, label}, options}, state).model;
+  }
+  EXPECT_NEAR(at_zero(model)[1], 0.5, 0.05);
+  EXPECT_THAT(model.input_names, ElementsAre("x"));
+}
+
 TEST(GoingOn, KeepsTheModelsScalingAndItsOptimiser) {
   NoisyLine line;
   TrainOptions options = for_epochs(1);
@@ -177,7 +229,7 @@ TEST(GoingOn, KeepsTheModelsScalingAndItsOptimiser) {
             StopReason::diverged);
   EXPECT_EQ(state.rows, 1200);
   options.hidden = {9};
-  EXPECT_REFUSED(train(cpu(), line.samples(Loss::squared), options), "other layers");
+  EXPECT_REFUSED(train(cpu(), line.samples(Loss::squared), options), "layers of 1, 8, 1 units");
 }
 
 TEST(Initialise, PyTorchsIsUniformWithinOneOverTheRootOfTheInputs) {

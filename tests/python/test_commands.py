@@ -155,7 +155,7 @@ def test_weights_validation_rows_and_losses_agree_with_the_module(
     write(tmp_path / "a.csv", [*"abcyw"], rows[::2])
     write(tmp_path / "b.csv", [*"WYCBA"], rows[1::2, ::-1])
     files = ["a.csv", "--target", "y", "--weights", "w", "--validation-data", "b.csv"]
-    assert "rows of b.csv" in tool("train", *files, "--out", "model", *options)
+    assert "rows that count in b.csv" in tool("train", *files, "--out", "model", *options)
     header, predicted = parse(tool("predict", "model", "a.csv"))
     assert header == (["y_q0.025", "y_q0.9"] if "quantiles" in parameters else ["y"])
 

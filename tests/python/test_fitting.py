@@ -32,7 +32,7 @@ def test_the_default_suits_small_noisy_data():
 
     random = np.random.default_rng(1)
     covariance = 0.7 ** abs(np.subtract.outer(range(20), range(20)))
-    samples = [draw(400) for _ in range(30)]
+    samples = [draw(400) for _ in range(100)]
     models = fit_many(
         (MLPRegressor(random_state=seed), inputs, truth + random.normal(size=400))
         for seed, (inputs, truth) in enumerate(samples)
@@ -124,15 +124,35 @@ def test_partial_fit_learns_unscaled_rows_that_come_one_at_a_time():
         MLPClassifier().partial_fit(X, y)
 
 
-def test_partial_fit_keeps_the_scaling_of_a_fit_and_merges_that_of_a_stream():
+def test_partial_fit_keeps_the_scaling_of_a_fit_and_takes_a_streams_from_its_rows():
     fitted = MLPRegressor(random_state=0).fit(x, noisy)
     mean = fitted.output_mean_
     assert fitted.partial_fit(x[:5], noisy[:5]).output_mean_ == mean
     streamed = MLPRegressor(loss="quantile", quantiles=[0.2, 0.8], random_state=0)
     for rows in np.array_split(np.arange(3000), 7):
         streamed.partial_fit(x[rows], noisy[rows])
-    np.testing.assert_allclose(streamed.output_scale_, [noisy.std()] * 2)
+    np.testing.assert_allclose(streamed.input_scale_, x.std())
     assert streamed.score(x, noisy) > 0.6
+
+
+def test_a_stream_is_scaled_as_a_fit_is(tmp_path):
+    inputs = np.column_stack([x, np.full(3000, 2020), np.arange(3000) % 50 == 7])
+    spoilt = np.where(np.arange(3000) % 100 == 0, 1e6, noisy)
+    model = MLPRegressor(loss="huber", random_state=0)
+    for rows in np.array_split(np.arange(3000), 15) * 5:
+        model.partial_fit(inputs[rows], spoilt[rows])
+    assert model.input_scale_[2] == 1
+    model.save(tmp_path / "model")
+    for each in model, mlpfleet.load(tmp_path / "model").partial_fit(inputs, spoilt):
+        assert each.score(inputs + np.array([0, 1000, 0]), noisy) > 0.9
+
+
+def test_a_warm_start_that_diverges_keeps_the_earlier_fit():
+    model = MLPClassifier(warm_start=True, max_iter=5).fit(X, y)
+    before = model.predict_proba(X)
+    with pytest.raises(mlpfleet.DivergenceError):
+        model.set_params(learning_rate_init=1e30).fit(X, y)
+    np.testing.assert_array_equal(model.predict_proba(X), before)
 
 
 def test_sparse_rows_are_dense_ones_and_predict_in_little_memory():

@@ -72,7 +72,11 @@ struct AddOption {
     return add_number<Number>(value);
   }
   CLI::Option* operator()(std::string* text) const {
-    return app.add_option(option.name, *text, option.help)->default_str(*text);
+    // An unset shell variable must not pass for the option's absence.
+    const auto refuse_empty = [](const std::string& given) {
+      return given.empty() ? "it is empty" : "";
+    };
+    return app.add_option(option.name, *text, option.help)->default_str(*text)->check(refuse_empty);
   }
   CLI::Option* operator()(std::vector<std::string>* values) const {
     const bool positional = !option.name.starts_with('-');

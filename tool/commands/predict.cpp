@@ -8,6 +8,7 @@
 #include "nn/table/samples.hpp"
 #include "tool/commands/backend_choice.hpp"
 #include "tool/commands/commands.hpp"
+#include "tool/commands/output_names.hpp"
 #include "tool/commands/table_choice.hpp"
 #include "tool/commands/task_choice.hpp"
 
@@ -28,7 +29,9 @@ class PredictCommand final : public Command {
   void run(std::stop_token stop) override {
     const auto backend = backend_.make();
     const Model model = load_model(model_path_, task_named(task_));
-    if (task_ == "auto" && model == Model{model.network}) {
+    const bool is_bare =
+        model.input_names.empty() && model.output_names.empty() && model.input_scaling.mean.empty();
+    if (task_ == "auto" && is_bare) {
       fmt::print(stderr, "Taking the model for a {}; --task says what it is.\n",
                  kTaskNames[static_cast<int>(task_of(model.network.shape.loss))]);
     }

@@ -7,12 +7,14 @@
 #include <cctype>
 #include <cstdio>
 #include <optional>
+#include <set>
 
 #include "mlpfleet/model_file.hpp"
 #include "support/require.hpp"
 #include "tool/commands/backend_choice.hpp"
 #include "tool/commands/commands.hpp"
 #include "tool/commands/model_destination.hpp"
+#include "tool/commands/output_names.hpp"
 #include "tool/commands/progress.hpp"
 #include "tool/commands/read_number.hpp"
 #include "tool/commands/task_choice.hpp"
@@ -84,6 +86,9 @@ class TrainCommand final : public Command {
     options_.huber_delta = huber_delta_.value_or(kAutoHuberDelta);
     require(data_path_ != "-" || validation_path_ != "-",
             "standard input can hold only one of the two tables");
+    require(validation_path_.empty() ||
+                options_.validation_fraction == TrainOptions().validation_fraction,
+            "give --validation or --validation-data, not both");
     const TrainingData data = data_.read(data_path_, chosen_task());
     const Loss loss = chosen_loss().value_or(usual_loss(data.targets.task));
     set_class_weights(data.targets);
@@ -133,16 +138,26 @@ class TrainCommand final : public Command {
     options_.balance_classes = class_weights_ == std::vector<std::string>{"balanced"};
     if (options_.balance_classes) return;
     options_.class_weights.assign(targets.names.size(), 1);
+    std::set<std::ptrdiff_t> named;
     for (const std::string& item : class_weights_) {
       const std::size_t equals = item.rfind('=');
-      const auto name = std::ranges::find(targets.names, item.substr(0, equals));
-      if (equals == std::string::npos || name == targets.names.end()) {
+      const std::string name = item.substr(0, equals);
+      const auto plain = targets.class_numbers.find(name);
+      const std::ptrdiff_t number =
+          plain != targets.class_numbers.end()
+              ? plain->second
+              : std::ranges::find(targets.names, name) - targets.names.begin();
+      if (equals == std::string::npos || number == std::ssize(targets.names) ||
+          !named.insert(number).second) {
         throw InvalidInput(
-            "--class-weight must be balanced, or CLASS=WEIGHT for classes of the data, not " +
+            "--class-weight must be balanced, or CLASS=WEIGHT at most once for each class of the "
+            "data, not " +
             nn::quote(item));
       }
-      options_.class_weights[name - targets.names.begin()] =
+      options_.class_weights[number] =
           read_number<double>("--class-weight", std::string_view(item).substr(equals + 1));
+      check_in_range("a weight in --class-weight", allowed::kNotNegative,
+                     options_.class_weights[number]);
     }
   }
 
@@ -169,7 +184,7 @@ class TrainCommand final : public Command {
     fmt::print("{}: {:.4g} in training", loss, fit.training_loss);
     if (result.validation_rows > 0) {
       fmt::print(", {:.4g} on the {} rows {}.\n", fit.validation_loss, result.validation_rows,
-                 validation_path_.empty() ? "held out" : "of " + validation_path_);
+                 validation_path_.empty() ? "held out" : "that count in " + validation_path_);
     } else {
       fmt::print("; no rows were held out.\n");
     }

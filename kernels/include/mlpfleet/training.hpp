@@ -34,6 +34,8 @@ struct DataView {
   const float* targets = nullptr;  ///< [size][`Shape::targets()`]: probabilities, or responses
   /// [size], or null for equal weights. Losses become weighted means, so only their ratios matter.
   const float* weights = nullptr;
+  /// For a batch from a larger data set: that set's mean weight. 0 takes the mean of these weights.
+  float mean_weight = 0;
 };
 
 enum class StopReason : std::uint8_t {

@@ -96,8 +96,8 @@ typedef struct mlpf_network {
   size_t parameter_count;
   float output_bound; /* A regression's outputs are clamped to it. 0 is no bound. */
   float huber_delta;  /* For MLPF_HUBER. 0 takes 1. */
-  const float*
-      quantiles; /* For MLPF_QUANTILE: rising levels, with an output for each response and level. */
+  /* For MLPF_QUANTILE: rising levels. Each response has an output for each. */
+  const float* quantiles;
   int quantile_count;
 } mlpf_network;
 
@@ -179,10 +179,10 @@ MLPFLEET_API mlpf_status mlpf_trainer_set_parameters(mlpf_trainer* trainer, size
 MLPFLEET_API mlpf_status mlpf_trainer_state(mlpf_trainer* trainer, size_t parameter_count,
                                             float* parameters, float* first_moment,
                                             float* second_moment, int64_t* steps);
-/* The gradient that waits for mlpf_trainer_apply, for a checkpoint between the two. */
+/* The gradient that waits for mlpf_trainer_apply, or zeros. */
 MLPFLEET_API mlpf_status mlpf_trainer_gradient(mlpf_trainer* trainer, size_t parameter_count,
                                                float* gradient);
-/* With the learning rate, this resumes to the bit. `gradient` is NULL if none waits. */
+/* With the learning rate, this resumes to the bit. `gradient` may be NULL if none waits. */
 MLPFLEET_API mlpf_status mlpf_trainer_set_state(mlpf_trainer* trainer, size_t parameter_count,
                                                 const float* parameters, const float* first_moment,
                                                 const float* second_moment, int64_t steps,

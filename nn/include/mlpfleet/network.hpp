@@ -17,14 +17,12 @@ struct Network {
 
 enum class Initialisation : std::uint8_t {
   /// Keras's He-normal weights for hidden layers, Glorot-uniform ones for the output layer, and
-  /// zero
-  /// biases. The network starts as a large random function.
+  /// zero biases. The network starts as a large random function.
   he,
   pytorch,  ///< Weights and biases uniform within 1 / sqrt(the layer's inputs) of 0.
-  /// Starts as a nearly constant function, which suits small and noisy data. Parameters are uniform
-  /// within sqrt(6 / the layer's inputs) of 0, but the first layer's weights within half of that,
-  /// the
-  /// output layer's within an eighth, and its biases are 0.
+  /// Starts as a nearly constant function, which suits small and noisy data. Parameters are
+  /// uniform within sqrt(6 / the layer's inputs) of 0, but the first layer's weights within half
+  /// of that, the output layer's within an eighth, and its biases are 0.
   quiet,
 };
 inline constexpr const char* kInitialisationNames[] = {"he", "pytorch", "quiet"};

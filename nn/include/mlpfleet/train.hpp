@@ -73,7 +73,8 @@ struct TrainOptions {
   Samples validation = {};
   /// Borrowed. Training goes on from this model's weights, and keeps its scaling.
   const Model* start = nullptr;
-  /// Called for each epoch in order, counted from 1, on one of the backend's threads.
+  /// Called for each epoch in order, counted from 1, on one of the backend's threads. A training
+  /// that starts again with a wider scale for its responses counts from 1 again.
   std::function<void(int epoch, const EpochLoss&)> on_epoch = {};
 };
 
@@ -86,7 +87,7 @@ struct TrainTask {
 MLPFLEET_API void check(const TrainTask& task);
 
 struct TrainResult {
-  Model model;    ///< Without names, which are the caller's to add.
+  Model model;    ///< Its names are those of `start`, or else the caller's to add.
   FitResult fit;  ///< Its parameters have moved to `model`. Losses are in standardised units.
   std::size_t validation_rows = 0;
   std::size_t training_rows = 0;
@@ -109,14 +110,18 @@ MLPFLEET_API TrainResult train(const Backend& backend, const Samples& samples,
                                const TrainOptions& options = {}, std::stop_token stop = {},
                                const TrainProgress& progress = {});
 
+/// The model as `train` would begin it: scaled for these samples, with its initial weights.
+MLPFLEET_API Model untrained_model(const TrainTask& task);
+
 /// What carries over from one piece of a stream of data to the next, besides the model.
 struct StreamState {
   TrainerState optimiser;  ///< Empty at first. Its parameters are not read.
   std::size_t rows = 0;    ///< Those seen so far, which `kAutoL1` counts too.
+  double mean_weight = 0;  ///< Theirs, against which each new row is weighed.
 };
 
-/// One epoch on a piece of the data, from `options.start`, with no rows held out. The rows' weights
-/// count within each batch. If it diverges or is stopped, `state` stays as it was.
+/// One epoch on a piece of the data, from `options.start`, with no validation. If it diverges or is
+/// stopped, `state` stays as it was, and the result holds no usable model.
 MLPFLEET_API TrainResult train_on_piece(const Backend& backend, const TrainTask& task,
                                         StreamState& state, const std::stop_token& stop = {});
 
