@@ -73,7 +73,7 @@ BUILT_IN: dict[str, Source] = {
 
 
 def losses(source: Source, seed: int) -> list[float]:
-    """Of the default, of the two other initialisations, and of scikit-learn on standardised data."""
+    """Of the three initialisations, and of scikit-learn on standardised data."""
     X, X_test, y, y_test = source(seed)
     kind = "MLPClassifier" if are_classes(y) else "MLPRegressor"
     ours = [

@@ -111,7 +111,7 @@ class MLPClassifier(ClassifierMixin, Network):
         self.classes_ = classes
 
     def _read(self, X: ArrayLike, y: ArrayLike, *, reset: bool) -> Data:
-        if len(shape := getattr(y, "shape", ())) == 2 and shape[1] > 1:
+        if getattr(y, "ndim", 1) == 2 and np.shape(y)[1] > 1:
             raise ValueError("mlpfleet takes one label for each row, and no multilabel targets")
         # scikit-learn would round the nullable integers of pandas to doubles.
         if hasattr(y, "isna") and np.asarray(y).dtype.kind in "iu":

@@ -37,7 +37,7 @@ class Moments(NamedTuple):
         return np.asarray(np.sqrt(self.variance) > 1e-14 * np.abs(self.mean))
 
     def scaling(self) -> _core.Scaling:
-        """As in `fit`, a column of zeros and ones stays as it is, and a constant is only centred."""
+        """As in `fit`, a 0/1 column stays as it is, and a constant is only centred."""
         varies = self.varies()
         mean = np.where(varies & self.is_indicator, 0.0, self.mean)
         scale = np.where(varies & ~self.is_indicator, np.sqrt(self.variance), 1.0)

@@ -33,7 +33,7 @@ def with_layers(model: _core.Model, weights: Arrays, biases: Arrays) -> _core.Mo
 
 
 def response_axes(model: _core.Model) -> list[int]:
-    """The shape of one row's predictions: the responses and their levels, where there are several."""
+    """The shape of one row's predictions: its responses and levels, where several."""
     shape = model.shape
     levels = max(1, len(shape.quantiles))
     return [size for size in (shape.widths[-1] // levels, levels) if size > 1]

@@ -57,7 +57,7 @@ class Network(Parameters):
     def to_onnx(
         self, path: str | os.PathLike[str] | None = None, *, dtype: DTypeLike = np.float32
     ) -> "onnx.ModelProto":
-        """The model with its scaling, for inputs `X` of this dtype. It is saved too, given a path."""
+        """The model with its scaling, for inputs `X` of this dtype. A path saves it too."""
         from ._onnx import export
 
         return export(self._named_model(), getattr(self, "classes_", None), np.dtype(dtype), path)
@@ -159,7 +159,7 @@ class Network(Parameters):
                 self._forget()
             if result is not None:
                 draft._accept(result, history)
-                vars(self).update(draft._fitted())
+                self.__dict__.update(draft._fitted())
 
         return Job(task, self._backend(), finish)
 
@@ -183,7 +183,7 @@ class Network(Parameters):
         draft._record(draft._model, history, [loss], data.rows.shape[0])
         draft.loss_, draft.best_iter_, draft.validation_loss_ = loss, 1, None
         draft.best_loss_ = min(draft.loss_curve_)
-        vars(self).update(draft._fitted())
+        self.__dict__.update(draft._fitted())
         if self.verbose:
             print_epoch(len(self.loss_curve_), loss, loss)
         return self
@@ -297,7 +297,7 @@ class Network(Parameters):
         self.t_: int = getattr(self, "t_", 0) + rows * len(losses)
         self.loss_curve_ = self._extend("loss_curve_", losses)
         for name in "validation_loss_curve_", "validation_scores_", "best_validation_score_":
-            vars(self).setdefault(name, None)
+            self.__dict__.setdefault(name, None)
 
     def _accept(self, result: _core.TrainResult, history: History) -> None:
         training, validation = result.fit.history().T.tolist()

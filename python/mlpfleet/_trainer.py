@@ -42,8 +42,8 @@ class Trainer:
     `widths` lists the inputs, each hidden layer and the outputs. Arrays have a row per sample, and
     are computed in float32. A pickle or a copy goes on with the same bits.
 
-    On the `cuda` backend, the arrays of `forward` and `backward` may be the device's, such as CuPy's
-    or PyTorch's. `out` then receives the result, and `stream` is the address of a CUDA stream.
+    On the `cuda` backend, the arrays of `forward` and `backward` may be the device's, as CuPy's
+    are. `out` then receives the result, and `stream` is the address of a CUDA stream.
     """
 
     def __init__(
@@ -110,7 +110,7 @@ class Trainer:
         out: Any = None,
         stream: int = 0,
     ) -> Any:
-        """Take the loss's gradient at the outputs of the last `forward`, and return it at the inputs.
+        """Take the loss's gradient at the last `forward`'s outputs, and return it at the inputs.
 
         The parameters' gradient is added to what waits for `apply`; nothing is divided by the
         number of rows. Each of the two saves its work if it is False, and without `inputs` the
