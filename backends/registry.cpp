@@ -58,10 +58,13 @@ BackendEntry cpu_entry(const kernels::InstructionSet& set) {
   return {name, baseline, status, make};
 }
 
-BackendEntry cuda_entry() {
+BackendEntry cuda_entry([[maybe_unused]] bool shares_with_cpu = false) {
 #if defined(MLPFLEET_HAS_CUDA)
-  return gpu_entry("cuda", false,
-                   [](const BackendOptions& options) { return gpu::make_cuda_backend(options); });
+  return gpu_entry("cuda", false, [=](const BackendOptions& options) {
+    gpu::Tuning tuning = gpu::Tuning::from_environment();
+    tuning.shares_with_cpu = shares_with_cpu;
+    return gpu::make_cuda_backend(options, tuning);
+  });
 #else
   return not_built("cuda", false, "the CUDA toolkit and MLPFLEET_CUDA");
 #endif
@@ -107,7 +110,7 @@ std::unique_ptr<Backend> make_backend(std::string_view name, const BackendOption
   const kernels::InstructionSet& fastest = backends::fastest_instruction_set();
   if (name == "cpu") return backends::make_cpu_backend(fastest, resolved);
   if (name == "auto") {
-    const backends::BackendEntry cuda = backends::cuda_entry();
+    const backends::BackendEntry cuda = backends::cuda_entry(true);
     const BackendStatus status = cuda.status(resolved);
     if (status.usable) return cuda.make(resolved);
     const std::string reason = (status.built ? "" : "the cuda backend was ") + status.detail;

@@ -162,9 +162,13 @@ MLPFLEET_INLINE void end_training(const TrainingPlan& plan, float training_loss,
 
 enum class DataPart : std::uint8_t { training, validation };
 
-/// The arithmetic of one training. Sums follow summation.hpp.
+/// The arithmetic of one training. Sums follow summation.hpp. Several threads may run the loop
+/// together on one `Progress`. Only the one that leads then changes it, or needs steps and losses.
 template <class E>
 concept Engine = requires(E engine, Step step, DataPart split, int epoch, EpochLoss loss) {
+  { engine.leads() } -> std::same_as<bool>;
+  /// Gives all threads the leader's answer, and its changes.
+  { engine.agree(true) } -> std::same_as<bool>;
   /// Asked before each step.
   { engine.should_pause() } -> std::same_as<bool>;
   engine.step(step);
@@ -185,17 +189,18 @@ MLPFLEET_INLINE bool train(E& engine, const TrainingPlan& plan, Progress& progre
   while (progress.stop_reason == StopReason::running) {
     while (progress.position < plan.samples) {
       if (engine.should_pause()) return false;
-      engine.step(next_step(plan, progress));
+      engine.step(engine.leads() ? next_step(plan, progress) : Step{});
     }
     const float penalty_sum = engine.penalty_sum();
     const float training_sum = engine.take_training_loss_sum();
     const float validation = plan.has_validation ? engine.mean_loss(DataPart::validation) : 0;
     const EpochLoss loss = epoch_loss(plan, training_sum, validation, penalty_sum);
-    engine.record(progress.epochs, loss);
-    if (end_epoch(plan.settings, loss, progress)) engine.save();
+    if (engine.leads()) engine.record(progress.epochs, loss);
+    if (engine.agree(engine.leads() && end_epoch(plan.settings, loss, progress))) engine.save();
   }
   if (progress.kept_epoch > 0) engine.restore();
-  end_training(plan, engine.mean_loss(DataPart::training), progress);
+  const float training_loss = engine.mean_loss(DataPart::training);
+  if (engine.leads()) end_training(plan, training_loss, progress);
   return true;
 }
 

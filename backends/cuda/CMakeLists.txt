@@ -1,6 +1,6 @@
 # The tests compile these sources a second time, for their emulated card.
-set(sources card.cpp cuda_backend.cpp device_network.cpp dispatcher.cpp fleet_queue.cpp group.cpp lockstep.cpp
-            operations.cpp products.cpp self_test.cpp tuning.cpp)
+set(sources card.cpp crossover.cpp cuda_backend.cpp device_network.cpp dispatcher.cpp
+            fleet_queue.cpp group.cpp lockstep.cpp operations.cpp products.cpp self_test.cpp tuning.cpp)
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(kernels elementwise.cu fleet.cu products.cu)
 list(TRANSFORM kernels PREPEND ${PROJECT_SOURCE_DIR}/kernels/cuda/)

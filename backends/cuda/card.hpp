@@ -52,8 +52,8 @@ class Stream {
   [[nodiscard]] cudaStream_t handle() const { return handle_; }
 
   template <class Arguments>
-  void launch(const Arguments& arguments, dim3 grid,
-              int shared_bytes = Arguments::kSharedBytes) const;
+  void launch(const Arguments& arguments, dim3 grid, int shared_bytes = Arguments::kSharedBytes,
+              int threads = Arguments::kThreads) const;
 
   /// CUDA may read `from` at any time until the stream is waited for, even from pageable memory. It
   /// must live, unchanged, until then.
@@ -152,6 +152,11 @@ class DeviceArena {
   T* make(std::size_t count) {
     return static_cast<T*>(allocate(count * sizeof(T)));
   }
+  float* zeros(std::size_t count) {
+    auto* const values = make<float>(count);
+    if (values != nullptr) card_->transfers().clear(values, count);
+    return values;
+  }
   /// Null for no values.
   template <class T>
   T* copy_of(const T* values, std::size_t count) {
@@ -170,10 +175,10 @@ class DeviceArena {
 };
 
 template <class Arguments>
-void Stream::launch(const Arguments& arguments, dim3 grid, int shared_bytes) const {
+void Stream::launch(const Arguments& arguments, dim3 grid, int shared_bytes, int threads) const {
   cudaLaunchConfig_t config{};
   config.gridDim = grid;
-  config.blockDim = dim3(Arguments::kThreads);
+  config.blockDim = dim3(threads);
   config.dynamicSmemBytes = shared_bytes;
   config.stream = handle_;
   card_.check(cudaLaunchKernelEx(&config, kernels::gpu::kernel_for<Arguments>(), arguments),

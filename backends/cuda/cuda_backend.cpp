@@ -10,6 +10,7 @@
 
 #include "backends/checks.hpp"
 #include "backends/cpu/cpu_backend.hpp"
+#include "backends/cuda/crossover.hpp"
 #include "backends/cuda/fleet_queue.hpp"
 #include "backends/cuda/setup.hpp"
 #include "support/parallel.hpp"
@@ -92,12 +93,12 @@ class CudaBackend final : public Backend {
   [[nodiscard]] std::string description() const override {
     std::string text;
     for (const auto& card : setup_.cards) {
-      const int kib = SharedPlans(*card, setup_.tuning).alone / 1024;
+      const int kib = shared_bytes_per_block(*card, setup_.tuning, 1) / 1024;
       text += (text.empty() ? "" : "; ") + card->title() + ", " +
               std::to_string(card->properties().multiProcessorCount) + " multiprocessors, " +
               (library_.empty() ? std::to_string(kib) + " KiB of shared memory" : library_);
     }
-    return text;
+    return setup_.tuning.shares_with_cpu ? text + "; the CPU for small work" : text;
   }
 
   [[nodiscard]] double measure_peak() const override {
@@ -108,14 +109,17 @@ class CudaBackend final : public Backend {
 
   void fit(Fleet& fleet, std::stop_token stop) const override {
     require_first_process();
-    fit_on_cards(setup_, fleet, stop);
+    setup_.tuning.shares_with_cpu ? fit_where_faster(setup_, *host_, fleet, stop)
+                                  : fit_on_cards(setup_, fleet, stop);
   }
 
   [[nodiscard]] std::unique_ptr<Predictor> predictor(
       const Shape& shape, std::span<const float> parameters) const override {
-    // Inside a fleet's callback the cards are busy, and the CPU gives the same bits.
-    if (support::is_worker_thread()) return host_->predictor(shape, parameters);
     check_network(shape, parameters);
+    // Inside a fleet's callback the cards are busy, and the CPU gives the same bits.
+    if (support::is_worker_thread() ||
+        (setup_.tuning.shares_with_cpu && predicts_faster_on_cpu(shape)))
+      return host_->predictor(shape, parameters);
     return make_device_trainer(setup_, shape, parameters, {.batch_size = 0});
   }
 
@@ -142,7 +146,7 @@ class CudaBackend final : public Backend {
 
 std::unique_ptr<Backend> make_cuda_backend(const BackendOptions& options, const Tuning& tuning) {
   return std::make_unique<CudaBackend>(
-      Setup{open_cards(options.devices), options, tuning, own_products(tuning.tile_side)}, "");
+      Setup{open_cards(options.devices), options, tuning, own_products(tuning.tile_rows)}, "");
 }
 
 #if defined(MLPFLEET_HAS_CUBLAS)

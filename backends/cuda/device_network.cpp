@@ -65,7 +65,7 @@ class DeviceNetwork final : public SteppedNetwork {
          uploaded(data.labels, labels_, 1), uploaded(data.targets, outputs_, shape_.targets()),
          uploaded(data.weights, weights_, 1)},
         {batch, update}};
-    group_.step({&pass, 1});
+    group_.take_steps({&pass, 1}, 1);
     return group_.take_loss_sum(0);
   }
 

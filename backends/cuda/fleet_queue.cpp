@@ -15,7 +15,10 @@ using kernels::gpu::FleetJob;
 using kernels::gpu::FleetLaunch;
 using kernels::gpu::FleetTicket;
 using kernels::gpu::kStrip;
+using kernels::gpu::kStripsPerBlock;
 using kernels::gpu::Level;
+using kernels::gpu::level_floats;
+using kernels::gpu::PackedLayer;
 
 /// All but the device's addresses.
 FleetJob describe(const Job& job) {
@@ -23,51 +26,81 @@ FleetJob describe(const Job& job) {
   FleetJob described{};
   described.plan = plan_of(job);
   described.layers = job.shape.layers();
-  described.units = std::accumulate(widths.begin(), widths.end(), described.layers + 1);
-  described.widest = *std::max_element(widths.begin() + 1, widths.end());
-  described.row_stride = kernels::round_up(largest_batch(job), kStrip) + 4;
-  described.layout =
-      kernels::gpu::fleet_layout(described.layers, described.units, described.widest);
+  described.units = std::accumulate(widths.begin(), widths.end(), 0);
+  described.strips = kernels::divide_up(largest_batch(job), kStrip);
+  described.layout = kernels::gpu::fleet_layout(described.layers, described.units, widths.front(),
+                                                described.strips);
   return described;
 }
 
 FleetJob lay_out(DeviceArena& arena, const Job& job) {
   FleetJob placed = describe(job);
+  const std::vector<int>& widths = job.shape.widths;
   std::vector<Level> levels;
-  for (int index = 0, units = 0; index <= placed.layers; ++index) {
-    levels.push_back(
-        {job.shape.widths[index], static_cast<int>(job.shape.weight_offset(index)), units});
-    units += levels.back().width + 1;
+  int packed = 0;
+  for (int index = 0, units = 0; index <= placed.layers; units += widths[index++]) {
+    Level& level = levels.emplace_back();
+    level.active = level.width = widths[index];
+    level.octets = kernels::gpu::Divisor::of(kernels::divide_up(level.width, 8));
+    level.packed = packed;
+    level.peaks = placed.layout.highest / static_cast<int>(sizeof(float)) + units;
+    level.units = units;
+    level.parameters = static_cast<int>(job.shape.weight_offset(index));
+    if (index < placed.layers) packed += PackedLayer::most_floats(widths[index], widths[index + 1]);
+  }
+  int floats = packed;
+  for (Level& level : levels) {
+    level.scratch = floats;
+    // Validation takes up to a block of samples at once, whatever the batch size.
+    const int strips = std::max(2 * placed.strips, &level == levels.data() ? kStripsPerBlock : 0);
+    floats += level_floats(level.width, strips);
   }
   const std::size_t count = job.parameters.size();
   placed.head = head_on_device(arena, job.shape);
   placed.levels = arena.copy_of(levels.data(), levels.size());
   placed.training = copy_to_device(arena, job.shape, job.training);
   placed.validation = copy_to_device(arena, job.shape, job.validation);
-  placed.parameters = {arena.make<float>(count), arena.make<float>(count),
-                       arena.make<float>(count)};
+  placed.whole = {arena.zeros(count), arena.zeros(count), arena.zeros(count)};
+  placed.memory = arena.zeros(floats);
+  placed.first_moments = arena.zeros(packed);
+  placed.second_moments = arena.zeros(packed);
   placed.kept = arena.copy_of(job.parameters.data(), count);
-  placed.rows = arena.make<float>(std::size_t{1} * placed.units * placed.row_stride);
   placed.history = arena.make<EpochLoss>(job.settings.max_epochs);
   return placed;
 }
 
-/// The shared memory with which a job can keep `rows` of activations on chip, or all that it has.
-int shared_bytes_for(const FleetJob& job, int rows) {
-  return job.layout.rows +
-         (std::min(rows, job.units) + 1) * job.row_stride * static_cast<int>(sizeof(float));
+/// The shared memory that a job should keep when others join it on a multiprocessor.
+int ample_shared_bytes(const Job& job, const FleetJob& described) {
+  const std::vector<int>& widths = job.shape.widths;
+  const auto floats_of = [&](int units) { return level_floats(units, described.strips); };
+  int stages[2] = {};
+  int values = floats_of(widths.back());
+  for (int layer = 0; layer < described.layers; ++layer) {
+    const PackedLayer dense{widths[layer], widths[layer + 1], 0};
+    stages[layer % 2] = std::max(stages[layer % 2], dense.staged_floats());
+    values += floats_of(std::max(dense.inputs, dense.active));
+  }
+  values = std::min(values, 4 * floats_of(std::ranges::max(widths)));
+  int floats = floats_of(widths.front()) + values + stages[0] + stages[1];
+
+  // A step of so few multiply-adds mostly waits, and gains more from company than from room.
+  constexpr std::size_t kSmallPass = 200'000;
+  constexpr int kRoomForASmallPass = 8192;
+  if (job.parameters.size() * described.strips * kStrip <= kSmallPass)
+    floats = std::min(floats, kRoomForASmallPass);
+  return described.layout.arena + floats * static_cast<int>(sizeof(float));
 }
 
 }  // namespace
 
-SharedPlans::SharedPlans(const Card& card, const Tuning& tuning) {
+int shared_bytes_per_block(const Card& card, const Tuning& tuning, int blocks) {
   const cudaDeviceProp& properties = card.properties();
   const auto reserved = static_cast<int>(properties.reservedSharedMemPerBlock);
-  alone = static_cast<int>(properties.sharedMemPerBlockOptin);
+  int alone = static_cast<int>(properties.sharedMemPerBlockOptin);
   if (tuning.shared_kib > 0) alone = std::min(alone, tuning.shared_kib * 1024);
   const int whole =
       std::min(static_cast<int>(properties.sharedMemPerMultiprocessor), alone + reserved);
-  paired = whole / FleetLaunch::kBlocksPerSm - reserved;
+  return whole / blocks - reserved;
 }
 
 bool suits_fleet_kernel(const Job& job, std::size_t jobs, const Card& card, const Tuning& tuning) {
@@ -79,10 +112,7 @@ bool suits_fleet_kernel(const Job& job, std::size_t jobs, const Card& card, cons
     return false;
   }
   const FleetJob described = describe(job);
-  if (described.units > std::numeric_limits<std::uint16_t>::max() ||
-      described.layout.rows > SharedPlans(card, tuning).alone) {
-    return false;
-  }
+  if (described.layout.arena > shared_bytes_per_block(card, tuning, 1)) return false;
   if (tuning.path == Path::fleet) return true;
 
   // One block cannot pause within a step, the catching up of a backlog, or a pass over the
@@ -90,7 +120,7 @@ bool suits_fleet_kernel(const Job& job, std::size_t jobs, const Card& card, cons
   constexpr double kLatencyOfALayer = 2048;
   const double per_sample =
       static_cast<double>(job.parameters.size()) + kLatencyOfALayer * described.layers;
-  if (per_sample * described.row_stride > 0x1p29 ||
+  if (per_sample * described.strips * kStrip > 0x1p29 ||
       per_sample * static_cast<double>(job.validation.size) > 0x1p34) {
     return false;
   }
@@ -105,6 +135,7 @@ ResidentJob::ResidentJob(const Card& card, Job job, const BackendOptions& option
     : card_(card), job_(std::move(job)), arena_(&card) {
   const CurrentCard current(card.index());
   description_ = lay_out(arena_, job_);
+  ample_shared_bytes_ = ample_shared_bytes(job_, description_);
   description_.skip_dead_units = options.skip_dead_units;
   description_.defer_dormant_weights =
       options.defer_dormant_weights && kernels::Penalty::kStepsCanWait;
@@ -137,23 +168,22 @@ FleetQueue::FleetQueue(const Card& card, const Tuning& tuning, int capacity)
 }
 
 int FleetQueue::blocks_on(const Card& card) {
-  return FleetLaunch::kBlocksPerSm * card.properties().multiProcessorCount;
+  return FleetLaunch::kMostBlocks * card.properties().multiProcessorCount;
 }
 
-/// A thinned network mostly waits for memory and barriers, so two blocks share a multiprocessor
-/// whenever there are jobs for them, and half of its memory still holds two thinned levels.
-int FleetQueue::shared_bytes() const {
-  constexpr int kRowsOfThinnedLevels = 48;
-  int least = 0;
-  int most = 0;
-  for (const auto& job : jobs_) {
-    least = std::max(least, shared_bytes_for(job->description_, kRowsOfThinnedLevels));
-    most = std::max(most, shared_bytes_for(job->description_, job->description_.units));
+/// Small networks cannot keep a multiprocessor busy, so several share one if there are jobs for
+/// them.
+int FleetQueue::blocks_per_multiprocessor() const {
+  if (tuning_.blocks_per_multiprocessor > 0) return tuning_.blocks_per_multiprocessor;
+  int ample = 0;
+  for (const auto& job : jobs_) ample = std::max(ample, job->ample_shared_bytes_);
+  int blocks = 1;
+  while (blocks < FleetLaunch::kMostBlocks &&
+         size() > blocks * card_.properties().multiProcessorCount &&
+         ample <= shared_bytes_per_block(card_, tuning_, 2 * blocks)) {
+    blocks *= 2;
   }
-  const SharedPlans plans(card_, tuning_);
-  const bool pairs =
-      std::ssize(jobs_) > card_.properties().multiProcessorCount && least <= plans.paired;
-  return std::min(most, pairs ? plans.paired : plans.alone);  // The L1 cache gets the rest.
+  return blocks;
 }
 
 FleetQueue::Jobs FleetQueue::advance(bool more_will_come,
@@ -165,21 +195,14 @@ FleetQueue::Jobs FleetQueue::advance(bool more_will_come,
   stream_.start_upload(tickets_, tickets.data(), count);
   stream_.upload(taken_, &none);
 
-  // Blocks that had to wait for a multiprocessor would each add a launch's length.
-  const int shared = shared_bytes();
-  int per_multiprocessor = 0;
-  card_.check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-                  &per_multiprocessor,
-                  reinterpret_cast<const void*>(kernels::gpu::kernel_for<FleetLaunch>()),
-                  FleetLaunch::kThreads, shared),
-              "plan a launch");
-  if (tuning_.shared_kib > 0 && shared > SharedPlans(card_, tuning_).paired) per_multiprocessor = 1;
+  const int per_multiprocessor = blocks_per_multiprocessor();
+  const int shared = shared_bytes_per_block(card_, tuning_, per_multiprocessor);
   const int room = tuning_.blocks > 0 ? tuning_.blocks
                                       : per_multiprocessor * card_.properties().multiProcessorCount;
   const auto length = tuning_.launch_length / (more_will_come && count < room ? 20 : 1);
   stream_.launch(
       FleetLaunch{tickets_, count, taken_, shared, static_cast<std::uint64_t>(length.count())},
-      std::min(count, room), shared);
+      std::min(count, room), shared, FleetLaunch::kThreads / per_multiprocessor);
 
   for (const auto& job : jobs_) {
     if (std::exchange(job->epochs_reported_, job->epochs_) != job->epochs_) {

@@ -14,14 +14,8 @@
 
 namespace mlpfleet::backends::gpu {
 
-/// The shared memory that a block may plan with, if it has a multiprocessor to itself or shares
-/// one.
-struct SharedPlans {
-  int alone;
-  int paired;
-
-  SharedPlans(const Card& card, const Tuning& tuning);
-};
+/// What each of the fleet kernel's blocks gets, if `blocks` of them share a multiprocessor.
+int shared_bytes_per_block(const Card& card, const Tuning& tuning, int blocks);
 
 /// Whether a job should go to the fleet kernel rather than the wide path, as one of `jobs`.
 bool suits_fleet_kernel(const Job& job, std::size_t jobs, const Card& card, const Tuning& tuning);
@@ -45,6 +39,7 @@ class ResidentJob {
   DeviceArena arena_;
   kernels::gpu::FleetJob description_;
   kernels::gpu::FleetJob* on_device_;
+  int ample_shared_bytes_;
   int epochs_ = 0;
   int epochs_reported_ = 0;
 };
@@ -67,7 +62,7 @@ class FleetQueue {
   Jobs advance(bool more_will_come, const std::function<void(const Job&, int epochs)>& report);
 
  private:
-  [[nodiscard]] int shared_bytes() const;
+  [[nodiscard]] int blocks_per_multiprocessor() const;
 
   const Card& card_;
   Tuning tuning_;

@@ -15,8 +15,8 @@ using kernels::round_up;
 
 /// The host runs ahead of the card by at most this many passes, or this much arithmetic, so that a
 /// stop request takes effect soon.
-constexpr int kMostUnread = 64;
-constexpr double kMostUnreadFlops = 5e11;
+constexpr int kMostPassesAhead = 64;
+constexpr double kMostFlopsAhead = 5e11;
 
 int padded(int samples) { return round_up(samples, kernels::gpu::kWarp); }
 
@@ -39,8 +39,8 @@ Group::Memory::Memory(DeviceArena& arena, const GroupSize& size)
   parameter_stride = padded(static_cast<int>(size.shape.parameter_count()));
   parameters.weights = stacked(parameter_stride).data;
   for (Stacked<float>& buffer : buffers) buffer = stacked(widest * longest);
-  passes = arena.make<MemberPass>(members);
-  loss_sums = arena.make<float>(members * kMostUnread * loss_blocks);
+  passes = arena.make<MemberPass>(members * kMostPassesAhead);
+  loss_sums = arena.make<float>(members * kMostPassesAhead * loss_blocks);
   if (size.batch_size == 0) return;
 
   parameters.first_moment = stacked(parameter_stride).data;
@@ -64,12 +64,11 @@ Group::Group(const Card& card, const GroupSize& size, const ProductsMaker& make_
       arena_(&card),
       memory_(arena_, size),
       layers_(size.shape.layers()),
-      uploads_(std::size_t{1} * kMostUnread * size.members),
+      uploads_(std::size_t{1} * kMostPassesAhead * size.members),
       downloaded_losses_(uploads_.size() * memory_.loss_blocks),
       stream_(card),
       products_(make_products(stream_, arena_)),
       sums_(size.members) {
-  unread_.reserve(kMostUnread);
   card.transfers().wait();
   // Some of these are read back before every entry has been written.
   stream_.clear(memory_.loss_sums, downloaded_losses_.size());
@@ -111,43 +110,33 @@ void Group::move(int from, int to) {
   }
 }
 
-void Group::begin_pass(std::span<MemberPass> passes, bool is_step) {
-  if (unread_.size() == kMostUnread || unread_flops_ > kMostUnreadFlops) read_losses();
-  const int members = static_cast<int>(passes.size());
-  const int count = passes.front().step.batch.count;
-  const std::size_t first = unread_.size() * size_.members;
-  for (int member = 0; member < members; ++member) {
-    uploads_[first + member] = passes[member];
-    uploads_[first + member].loss_sums = memory_.loss_sums + (first + member) * memory_.loss_blocks;
-  }
-  unread_.push_back({members, divide_up(count, kSumBlock), is_step});
-  stream_.start_upload(memory_.passes, &uploads_[first], members);
-  unread_flops_ += 6.0 * static_cast<double>(parameter_count_) * count * members;
+int Group::passes_per_call(int members, int samples) const {
+  const double flops = dense_step_flops(size_.shape, samples) * members;
+  return static_cast<int>(std::clamp<double>(kMostFlopsAhead / flops, 1, kMostPassesAhead));
 }
 
-void Group::read_losses() {
-  const std::size_t per_pass = std::size_t{1} * size_.members * memory_.loss_blocks;
-  float* const all = downloaded_losses_.data();
-  stream_.download(all, memory_.loss_sums, unread_.size() * per_pass);
-  for (std::size_t index = 0; index < unread_.size(); ++index) {
-    const Unread& pass = unread_[index];
-    for (std::ptrdiff_t member = 0; member < pass.members; ++member) {
-      const std::span blocks(&all[index * per_pass + member * memory_.loss_blocks], pass.blocks);
-      if (pass.is_step) {
-        sums_[member].add(std::accumulate(blocks.begin(), blocks.end(), 0.0F));
-      } else {
-        for (const float block : blocks) sums_[member].add(block);
-      }
-    }
+void Group::run_passes(std::span<const MemberPass> passes, int members,
+                       const std::function<void(int)>& enqueue) {
+  for (std::size_t index = 0; index < passes.size(); ++index) {
+    uploads_[index] = passes[index];
+    uploads_[index].loss_sums = memory_.loss_sums + index * memory_.loss_blocks;
+    uploads_[index].next =
+        index + members < passes.size() ? memory_.passes + index + members : nullptr;
   }
-  unread_.clear();
-  unread_flops_ = 0;
+  stream_.start_upload(memory_.passes, uploads_.data(), passes.size());
+  for (std::size_t index = 0; index < passes.size(); index += members)
+    enqueue(passes[index].step.batch.count);
+  stream_.download(downloaded_losses_.data(), memory_.loss_sums,
+                   passes.size() * memory_.loss_blocks);
 }
 
-float Group::take_loss_sum(int member) {
-  if (!unread_.empty()) read_losses();
-  return std::exchange(sums_[member], {}).total;
+std::span<const float> Group::losses_of(std::span<const MemberPass> passes,
+                                        std::size_t index) const {
+  return std::span(downloaded_losses_)
+      .subspan(index * memory_.loss_blocks, divide_up(passes[index].step.batch.count, kSumBlock));
 }
+
+float Group::take_loss_sum(int member) { return std::exchange(sums_[member], {}).total; }
 
 void Group::plan_layers(int first_member, int members, int count, bool is_step) {
   const std::vector<int>& widths = size_.shape.widths;
@@ -236,16 +225,28 @@ void Group::update_from(float* sums) {
   }
 }
 
+void Group::enqueue_next_pass() {
+  using Kernel = kernels::gpu::NextPass;
+  const int members = static_cast<int>(layers_.back().members);
+  stream_.launch(Kernel{{}, memory_.passes, members}, blocks_for<Kernel>(members));
+}
+
 void Group::enqueue_step(int members, int count) {
   enqueue_forward(0, members, count, true);
   enqueue_loss();
   backward(layers_);
+  enqueue_next_pass();
 }
 
-void Group::step(std::span<MemberPass> passes) {
-  begin_pass(passes, true);
-  const int members = static_cast<int>(passes.size());
-  const int count = passes.front().step.batch.count;
+void Group::take_steps(std::span<const MemberPass> passes, int members) {
+  run_passes(passes, members, [this, members](int count) { replay_step(members, count); });
+  for (std::size_t index = 0; index < passes.size(); ++index) {
+    const std::span blocks = losses_of(passes, index);
+    sums_[index % members].add(std::accumulate(blocks.begin(), blocks.end(), 0.0F));
+  }
+}
+
+void Group::replay_step(int members, int count) {
   if (count != size_.batch_size) return enqueue_step(members, count);
   // The first step with a new number of members runs directly, so that whatever a library sets up
   // on first use happens outside the capture.
@@ -280,19 +281,28 @@ std::vector<float> Group::penalty_sums(int members) {
 }
 
 std::vector<float> Group::loss_sums(int first_member, std::span<const DataView> data) {
-  std::vector<MemberPass> passes(data.size());
+  const int members = static_cast<int>(data.size());
   const std::size_t samples = data.front().size;
-  for (std::size_t first = 0; first < samples; first += memory_.chunk) {
-    const int count = static_cast<int>(std::min<std::size_t>(memory_.chunk, samples - first));
-    for (std::size_t member = 0; member < data.size(); ++member) {
-      passes[member] = {data[member], {{static_cast<std::uint32_t>(first), count}}};
+  const std::size_t at_once = data.size() * passes_per_call(members, memory_.chunk);
+  std::vector<kernels::CompensatedSum> sums(members);
+  for (std::size_t first = 0; first < samples;) {
+    std::vector<MemberPass> passes;
+    for (; first < samples && passes.size() < at_once; first += memory_.chunk) {
+      const int count = static_cast<int>(std::min<std::size_t>(memory_.chunk, samples - first));
+      for (const DataView& own : data)
+        passes.push_back({own, {{static_cast<std::uint32_t>(first), count}}});
     }
-    begin_pass(passes, false);
-    enqueue_forward(first_member, static_cast<int>(data.size()), count, false);
-    enqueue_loss();
+    run_passes(passes, members, [&](int count) {
+      enqueue_forward(first_member, members, count, false);
+      enqueue_loss();
+      enqueue_next_pass();
+    });
+    for (std::size_t index = 0; index < passes.size(); ++index) {
+      for (const float block : losses_of(passes, index)) sums[index % members].add(block);
+    }
   }
-  std::vector<float> totals;
-  for (int member = 0; member < std::ssize(data); ++member) totals.push_back(take_loss_sum(member));
+  std::vector<float> totals(members);
+  std::ranges::transform(sums, totals.begin(), &kernels::CompensatedSum::total);
   return totals;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -42,8 +43,12 @@ class Group {
   /// Overwrites a member with another, so that those still training stay side by side.
   void move(int from, int to);
 
-  /// One pass for each of the first members, all with equally many samples. It rarely waits.
-  void step(std::span<MemberPass> passes);
+  /// The most passes that one call should take. The host waits for them, so a stop request does
+  /// too.
+  [[nodiscard]] int passes_per_call(int members, int samples) const;
+  /// Steps for the first `members`, from [step][member]. The passes of a step have equally many
+  /// samples.
+  void take_steps(std::span<const MemberPass> passes, int members);
   /// Of a member's steps since the last call.
   float take_loss_sum(int member);
   /// Follows the rules of the last step, for as many members as took it.
@@ -82,24 +87,23 @@ class Group {
     Stacked<float> buffers[2];
     Stacked<float> gradients;
     Stacked<float> penalties;
-    MemberPass* passes;
-    float* loss_sums;  ///< [passes since the last wait][members][loss_blocks]
+    MemberPass* passes;  ///< [pass][member]. Kernels read the first row.
+    float* loss_sums;    ///< [pass][member][loss_blocks]
   };
 
-  /// A pass whose losses the host has not yet seen.
-  struct Unread {
-    int members;
-    int blocks;
-    bool is_step;
-  };
-
-  void begin_pass(std::span<MemberPass> passes, bool is_step);
-  void read_losses();
+  /// Uploads all the passes at once, calls `enqueue(samples)` for each, and waits for their losses.
+  void run_passes(std::span<const MemberPass> passes, int members,
+                  const std::function<void(int)>& enqueue);
+  /// Of an entry of the last `run_passes`, for each block of samples.
+  [[nodiscard]] std::span<const float> losses_of(std::span<const MemberPass> passes,
+                                                 std::size_t index) const;
   /// Describes a pass in `layers_`.
   void plan_layers(int first_member, int members, int count, bool is_step);
   void enqueue_forward(int first_member, int members, int count, bool is_step);
   void enqueue_loss();
+  void enqueue_next_pass();
   void enqueue_step(int members, int count);
+  void replay_step(int members, int count);
   [[nodiscard]] float* array_of_member(float* array, int member) const {
     return array + member * memory_.parameter_stride;
   }
@@ -109,15 +113,13 @@ class Group {
   DeviceArena arena_;
   Memory memory_;
   std::vector<LayerPass> layers_;
-  std::vector<Unread> unread_;
-  std::vector<MemberPass> uploads_;  ///< [unread][members]: held for as long as an upload may last.
+  std::vector<MemberPass> uploads_;  ///< Held for as long as an upload may last.
   std::vector<float> downloaded_losses_;
   Stream stream_;  // After those, so that work ends before its memory goes.
   std::unique_ptr<Products> products_;
 
   Stream::Graph graph_;  ///< Of a full step.
   int graph_members_ = 0;
-  double unread_flops_ = 0;
   std::vector<kernels::CompensatedSum> sums_;
 };
 

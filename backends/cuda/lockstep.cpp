@@ -41,14 +41,18 @@ FitResult finish_member(Group& group, int index, Member& member) {
 void run_epoch(Group& group, std::vector<Member>& members, const std::stop_token& stop) {
   const FlushDenormals mode;
   const int count = static_cast<int>(members.size());
-  std::vector<MemberPass> passes(count);
-  while (members.front().progress.position < members.front().training.size) {
+  const Member& first = members.front();
+  const auto has_steps = [&] { return first.progress.position < first.training.size; };
+  while (has_steps()) {
     if (stop.stop_requested()) return;
-    for (int index = 0; index < count; ++index) {
-      Member& member = members[index];
-      passes[index] = {member.training, kernels::next_step(plan_of(member.job), member.progress)};
+    std::vector<MemberPass> passes;
+    for (int left = group.passes_per_call(count, largest_batch(first.job)); left > 0 && has_steps();
+         --left) {
+      for (Member& member : members)
+        passes.push_back(
+            {member.training, kernels::next_step(plan_of(member.job), member.progress)});
     }
-    group.step(passes);
+    group.take_steps(passes, count);
   }
 
   const std::vector<float> penalties = group.penalty_sums(count);

@@ -16,7 +16,7 @@ Stacked<Float> alone(const MatrixView<Float>& matrix) {
 class DeviceOperations final : public Operations {
  public:
   explicit DeviceOperations(const Setup& setup)
-      : card_(setup.cards.front()), tile_side_(setup.tuning.tile_side) {}
+      : card_(setup.cards.front()), tile_rows_(setup.tuning.tile_rows) {}
 
   void run(const DenseForward& op, void* stream) const override {
     check_operation(op);
@@ -28,7 +28,7 @@ class DeviceOperations final : public Operations {
                                                    alone(op.inputs),
                                                    alone(op.outputs),
                                                    op.relu ? 0.0F : -kUnbounded};
-    launch_tiled(call.stream, product, size.outputs, size.samples, {}, tile_side_);
+    launch_tiled(call.stream, product, size.outputs, size.samples, {}, tile_rows_);
   }
 
   void run(const DenseBackward& op, void* stream) const override {
@@ -45,13 +45,13 @@ class DeviceOperations final : public Operations {
                                                                alone(op.inputs),
                                                                alone(op.weight_gradient),
                                                                {op.bias_gradient}};
-      launch_tiled(call.stream, to_weights, size.outputs, inputs, {}, tile_side_);
+      launch_tiled(call.stream, to_weights, size.outputs, inputs, {}, tile_rows_);
     }
     if (op.input_gradient.data == nullptr) return;
     const kernels::gpu::WideInputGradientProduct to_inputs{
         size, alone(op.weights), alone(op.output_gradient),
         alone(op.relu_inputs ? op.inputs : ConstMatrix{}), alone(op.input_gradient)};
-    launch_tiled(call.stream, to_inputs, size.inputs, size.samples, {}, tile_side_);
+    launch_tiled(call.stream, to_inputs, size.inputs, size.samples, {}, tile_rows_);
   }
 
   void run(const SoftmaxCrossEntropy& op, void* stream) const override {
@@ -87,7 +87,7 @@ class DeviceOperations final : public Operations {
   };
 
   std::shared_ptr<const Card> card_;
-  int tile_side_;
+  int tile_rows_;
 };
 
 }  // namespace

@@ -12,16 +12,16 @@ using kernels::kSumBlock;
 
 class OwnProducts final : public Products {
  public:
-  OwnProducts(const Stream& stream, DeviceArena& arena, int tile_side)
+  OwnProducts(const Stream& stream, DeviceArena& arena, int tile_rows)
       : stream_(stream),
         ones_(arena.copy_of(std::vector(kSumBlock, 1.0F).data(), kSumBlock)),
-        tile_side_(tile_side) {}
+        tile_rows_(tile_rows) {}
 
   void forward(const LayerPass& layer) const override {
     const kernels::gpu::WideForwardProduct product{layer.size,   layer.weights(), layer.biases(),
                                                    layer.inputs, layer.outputs,   layer.floor()};
     launch_tiled(stream_, product, layer.size.outputs, layer.size.samples, {1, layer.members},
-                 tile_side_);
+                 tile_rows_);
   }
 
   void backward(const LayerPass& layer, const LayerGradients& gradients) const override {
@@ -29,7 +29,7 @@ class OwnProducts final : public Products {
     if (gradients.input_deltas.data != nullptr) {
       const kernels::gpu::WideInputGradientProduct product{
           size, layer.weights(), gradients.deltas, gradients.input_gates, gradients.input_deltas};
-      launch_tiled(stream_, product, size.inputs, size.samples, {1, layer.members}, tile_side_);
+      launch_tiled(stream_, product, size.inputs, size.samples, {1, layer.members}, tile_rows_);
     }
     if (gradients.use == kernels::GradientUse::none) return;
     if (kernels::sums_in_sequence(size.inputs, size.outputs, layer.real_samples)) {
@@ -53,7 +53,7 @@ class OwnProducts final : public Products {
     const bool is_fused = rows == 1 && gradients.use == kernels::GradientUse::update;
     if (rows > 1) product.block_stride = scratch.stride;
     if (is_fused) product.update = layer.parameters;
-    launch_tiled(stream_, product, size.outputs, size.inputs, {1, layer.members, rows}, tile_side_);
+    launch_tiled(stream_, product, size.outputs, size.inputs, {1, layer.members, rows}, tile_rows_);
     if (!is_fused) launch_update(stream_, layer, gradients, static_cast<int>(rows));
   }
 
@@ -70,7 +70,7 @@ class OwnProducts final : public Products {
 
   const Stream& stream_;
   const float* ones_;
-  int tile_side_;
+  int tile_rows_;
 };
 
 }  // namespace
@@ -96,9 +96,9 @@ void load_rows(const Stream& stream, const float* from, int width, int count,
   stream.launch(Kernel{{}, from, width, count, rows}, blocks_for<Kernel>(width * rows.stride));
 }
 
-ProductsMaker own_products(int tile_side) {
-  return [tile_side](const Stream& stream, DeviceArena& arena) {
-    return std::make_unique<OwnProducts>(stream, arena, tile_side);
+ProductsMaker own_products(int tile_rows) {
+  return [tile_rows](const Stream& stream, DeviceArena& arena) {
+    return std::make_unique<OwnProducts>(stream, arena, tile_rows);
   };
 }
 

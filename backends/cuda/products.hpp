@@ -4,6 +4,7 @@
 // not share.
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <memory>
 
@@ -60,27 +61,38 @@ class Products {
 /// The arena and the stream outlive the products.
 using ProductsMaker = std::function<std::unique_ptr<Products>(const Stream&, DeviceArena&)>;
 
-ProductsMaker own_products(int tile_side);
+ProductsMaker own_products(int tile_rows);
 ProductsMaker cublas_products();
 
-/// Launches a product of `rows` by `columns` results for each of `copies` (y and z of the grid),
-/// in the largest tiles that still give every multiprocessor one, unless `side` is given.
+/// Launches a product of `rows` by `columns` results for each of `copies` (y and z of the grid), in
+/// the tiles that should finish first. `tile_rows` asks for others, where they can serve.
 template <class Product>
 void launch_tiled(const Stream& stream, const Product& product, int rows, int columns, dim3 copies,
-                  int side) {
-  const auto tiles = [&](int of) {
-    return std::size_t{1} * kernels::divide_up(rows, of) * kernels::divide_up(columns, of);
+                  int tile_rows) {
+  using namespace kernels::gpu;
+  const auto tiles = [&]<class Tile>(Tile) {
+    return std::size_t{1} * kernels::divide_up(rows, Tile::kRows) *
+           kernels::divide_up(columns, Tile::kColumns);
   };
-  const auto fills_card = [&](int of) {
-    // Tiles come in powers of two, and multiprocessors in numbers like 132.
-    const std::size_t nearly_all = stream.card().properties().multiProcessorCount * 7 / 8;
-    return std::min(rows, columns) > of / 2 && tiles(of) * copies.y * copies.z >= nearly_all;
+  // The busiest multiprocessor's cycles for a term. `alone` is a block's by itself, and
+  // `crowded` each block's among several. Both are estimates from a simulation.
+  const auto time = [&]<class Tile>(Tile tile, double alone, double crowded) {
+    if (Tile::kCopiesQuads && !product.has_whole_quads()) return HUGE_VAL;
+    if (tile_rows == Tile::kRows) return 0.0;
+    const auto all = static_cast<double>(tiles(tile) * copies.y * copies.z);
+    return std::max(alone,
+                    crowded * std::ceil(all / stream.card().properties().multiProcessorCount));
   };
-  if (side == 0) side = fills_card(128) ? 128 : fills_card(64) ? 64 : 32;
-  const dim3 grid(static_cast<unsigned>(tiles(side)), copies.y, copies.z);
-  if (side == 128) return stream.launch(kernels::gpu::Tiled<Product, 128>{product}, grid);
-  if (side == 64) return stream.launch(kernels::gpu::Tiled<Product, 64>{product}, grid);
-  stream.launch(kernels::gpu::Tiled<Product, 32>{product}, grid);
+  const auto launch = [&]<class Tile>(Tile tile) {
+    stream.launch(Tiled<Product, Tile>{product},
+                  dim3(static_cast<unsigned>(tiles(tile)), copies.y, copies.z));
+  };
+  const double times[] = {time(LargeTile{}, 88, 80), time(MediumTile{}, 52, 46),
+                          time(SmallTile{}, 30, 14), time(ThinTile{}, 12, 8)};
+  const auto best = std::ranges::min_element(times) - times;
+  if (best == 0) return launch(LargeTile{});
+  if (best == 1) return launch(MediumTile{});
+  best == 2 ? launch(SmallTile{}) : launch(ThinTile{});
 }
 
 /// Adds up `rows` rows of the parameters' gradients, and updates the layer or adds to its sums.

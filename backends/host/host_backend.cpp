@@ -28,6 +28,8 @@ class HostEngine {
         validation_(with_unit_weights(job.validation, validation_weights_)),
         stop_(std::move(stop)) {}
 
+  static bool leads() { return true; }
+  static bool agree(bool answer) { return answer; }
   bool should_pause() { return std::exchange(epoch_ended_, false) || stop_.stop_requested(); }
   void step(const kernels::Step& step) {
     training_loss_.add(network_.step(training_, step.batch, step.update));

@@ -13,7 +13,6 @@
 #include "kernels/inline.hpp"
 #include "kernels/lanes/scalar.hpp"
 #include "kernels/sizes.hpp"
-#include "kernels/update.hpp"
 
 #define MLPFLEET_DEVICE __device__ __forceinline__
 /// For large functions with several callers.
@@ -51,6 +50,10 @@ MLPFLEET_DEVICE char* shared_bytes() {
   return bytes;
 }
 
+MLPFLEET_DEVICE void prefetch(const void* global) {
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(global));
+}
+
 MLPFLEET_DEVICE std::uint64_t nanoseconds() {
   std::uint64_t now;
   asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
@@ -68,7 +71,29 @@ inline unsigned fresh_thread() { return threadIdx.x; }
 using shim::in_global;
 using shim::nanoseconds;
 using shim::shared_bytes;
+inline void prefetch(const void* global) { in_global(global); }
 #endif
+
+/// Starts an asynchronous copy from global to shared memory, under a predicate and not a branch.
+template <int Floats>
+MLPFLEET_DEVICE void copy_if(bool wanted, float* to, const float* from) {
+#if __CUDA_ARCH__ >= 800
+  const auto shared = static_cast<unsigned>(__cvta_generic_to_shared(to));
+  if constexpr (Floats == 4) {
+    asm volatile(
+        "{ .reg .pred p; setp.ne.b32 p, %0, 0; @p cp.async.cg.shared.global [%1], [%2], 16; }"
+        :
+        : "r"(int{wanted}), "r"(shared), "l"(from));
+  } else {
+    asm volatile(
+        "{ .reg .pred p; setp.ne.b32 p, %0, 0; @p cp.async.ca.shared.global [%1], [%2], 4; }"
+        :
+        : "r"(int{wanted}), "r"(shared), "l"(from));
+  }
+#else
+  if (wanted) __pipeline_memcpy_async(to, from, Floats * sizeof(float));
+#endif
+}
 
 MLPFLEET_DEVICE int lane() { return static_cast<int>(fresh_thread() % kWarp); }
 
@@ -93,9 +118,26 @@ using Quad = Packed<float, 4>;
 
 MLPFLEET_DEVICE Quad broadcast(float value) { return {{value, value, value, value}}; }
 
-MLPFLEET_DEVICE void add_product(Quad& sums, float factor, const Quad& values) {
+template <int Count>
+MLPFLEET_DEVICE void add_product(Packed<float, Count>& sums, float factor,
+                                 const Packed<float, Count>& values) {
   MLPFLEET_UNROLL
-  for (int i = 0; i < 4; ++i) sums[i] = fma(Scalar(factor), values[i], sums[i]).value;
+  for (int i = 0; i < Count; ++i) sums[i] = fma(Scalar(factor), values[i], sums[i]).value;
+}
+
+MLPFLEET_DEVICE void add_products(Quad& sums, const Quad& factors, const Quad& values) {
+  MLPFLEET_UNROLL
+  for (int i = 0; i < 4; ++i) sums[i] = fma(Scalar(factors[i]), values[i], sums[i]).value;
+}
+
+/// The higher of two values, or NaN if either is one. Of two zeros it may give either.
+MLPFLEET_DEVICE float higher(float a, float b) {
+#if __CUDA_ARCH__ >= 800
+  asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+#else
+  return a > b || a != a ? a : b;
+#endif
 }
 
 /// `floor` is 0 for a ReLU.
@@ -106,34 +148,20 @@ MLPFLEET_DEVICE Quad at_least(float floor, Quad values) {
 }
 
 /// Passes a gradient back through the ReLU whose values are `gates`.
-MLPFLEET_DEVICE Quad gated(const Quad& gates, Quad gradient) {
+template <int Count>
+MLPFLEET_DEVICE Packed<float, Count> gated(const Packed<float, Count>& gates,
+                                           Packed<float, Count> gradient) {
   MLPFLEET_UNROLL
-  for (int i = 0; i < 4; ++i) gradient[i] = if_positive(Scalar(gates[i]), gradient[i]).value;
+  for (int i = 0; i < Count; ++i) gradient[i] = if_positive(Scalar(gates[i]), gradient[i]).value;
   return gradient;
 }
-
-/// One parameter with its moments, in registers.
-struct Parameter {
-  Scalar weight;
-  Moments<Scalar> moments;
-
-  MLPFLEET_DEVICE static Parameter load(const ParameterRows& at) {
-    return {*at.weights, {*at.first_moment, *at.second_moment}};
-  }
-  MLPFLEET_DEVICE void update(float gradient, const Update& rule) {
-    weight = updated(weight, Scalar(gradient), moments, rule);
-  }
-  MLPFLEET_DEVICE void store(const ParameterRows& at) const {
-    *at.weights = weight.value;
-    *at.first_moment = moments.first.value;
-    *at.second_moment = moments.second.value;
-  }
-};
 
 // Every lane of a warp must call these together.
 
 /// `warp()`, in a form from which the compiler sees that a branch on it does not split the warp.
-MLPFLEET_DEVICE int uniform_warp() { return __shfl_sync(kAllLanes, warp(), 0); }
+MLPFLEET_DEVICE int uniform_warp() {
+  return __shfl_sync(kAllLanes, static_cast<int>(fresh_thread() / kWarp), 0);
+}
 
 template <class T>
 MLPFLEET_DEVICE T from_lane_xor(T value, int mask) {
@@ -156,6 +184,16 @@ MLPFLEET_DEVICE unsigned largest_in_warp(unsigned value) {
 #else
   return across_lanes(value, [](unsigned a, unsigned b) { return a > b ? a : b; });
 #endif
+}
+
+/// The sum of this lane's value and the lower lanes'.
+MLPFLEET_DEVICE int running_sum(int value) {
+  MLPFLEET_UNROLL
+  for (int distance = 1; distance < kWarp; distance *= 2) {
+    const int below = __shfl_sync(kAllLanes, value, larger(lane() - distance, 0));
+    if (lane() >= distance) value += below;
+  }
+  return value;
 }
 
 /// Appends to a list of `count` entries: returns the place of this lane's entry, if it has one.

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "kernels/cuda/parameters.hpp"
 #include "kernels/cuda/samples.hpp"
 #include "kernels/cuda/warp_dots.hpp"
 #include "kernels/cuda/wide_arguments.hpp"
@@ -65,6 +66,12 @@ MLPFLEET_DEVICE void run(const UpdateLayer& task) {
 
 MLPFLEET_DEVICE void run(const SetPass& task) {
   if (thread() == 0) *task.to = task.pass;
+}
+
+MLPFLEET_DEVICE void run(const NextPass& task) {
+  if (grid_thread() >= task.members) return;
+  MemberPass& pass = task.passes[grid_thread()];
+  if (pass.next != nullptr) pass = *pass.next;
 }
 
 MLPFLEET_DEVICE void run(const LoadRows& task) {
@@ -219,6 +226,7 @@ MLPFLEET_DEVICE void run(const Single<AdamUpdate>& task) {
 template Kernel<InterleavedGradient> kernel_for();
 template Kernel<UpdateLayer> kernel_for();
 template Kernel<SetPass> kernel_for();
+template Kernel<NextPass> kernel_for();
 template Kernel<LoadRows> kernel_for();
 template Kernel<StoreRows> kernel_for();
 template Kernel<GatherInputs> kernel_for();

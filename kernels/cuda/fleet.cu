@@ -6,46 +6,38 @@
 
 namespace mlpfleet::kernels::gpu {
 
-template <class T>
-MLPFLEET_DEVICE void fill(T* values, int count, T value) {
-  for (int index = thread(); index < count; index += kFleetThreads) values[index] = value;
-}
-
+/// Starts with every unit active.
 inline MLPFLEET_DEVICE_CALL void load_job(const FleetJob& source, int shared_size) {
   if (thread() == 0) {
     block().job = source;
-    const int row_bytes = source.row_stride * static_cast<int>(sizeof(float));
-    block().ring_capacity = (shared_size - source.layout.rows) / row_bytes - 1;
+    block().backlog = block().passes = 0;
+    block().plan = kNoPlan;
+    block().owes_dead_columns = block().has_advanced = block().is_paused = false;
+    block().arena_floats = (shared_size - source.layout.arena) / static_cast<int>(sizeof(Quad)) * 4;
   }
-  for (int index = thread(); index <= source.layers; index += kFleetThreads) {
+  for (int index = thread(); index <= source.layers; index += threads())
     level(index) = source.levels[index];
-  }
   __syncthreads();
 
-  // The network's inputs are always live, and lie at the bottom of the stack.
-  for (int input = thread(); input < level(0).width; input += kFleetThreads) {
-    units_of(level(0))[input] = placed(input, 1 + input);
-  }
-  if (thread() == 0) level(0).rows = level(0).width;
-  fill<std::uint16_t>(steps_applied(level(0)), job().units, 0);
-  fill(in_shared<float>(job().layout.gradients), kFleetWarps * kPanel * job().widest, 0.0F);
-  fill(RowStack<false>()[0], job().row_stride, 1.0F);
-  if (block().ring_capacity > 0) fill(RowStack<true>()[0], job().row_stride, 1.0F);
-  if (job().state.progress.clock.steps == 0) {
-    fill(job().parameters.first_moment, level(job().layers).parameters, 0.0F);
-    fill(job().parameters.second_moment, level(job().layers).parameters, 0.0F);
-    FleetEngine::restore();
+  for (int index = warp(); index <= job().layers; index += warps()) {
+    for (int unit = lane(); unit < level(index).width; unit += kWarp) {
+      order_of(level(index))[unit] = static_cast<std::uint16_t>(unit);
+      steps_applied(level(index))[unit] = kActive;
+      needed_in(level(index))[unit] = 0;
+    }
   }
   __syncthreads();
+  if (job().state.progress.clock.steps == 0) exchange_kept(false);
+  move_layers(Move::pack, true);
 }
 
 /// Returns whether the job has finished.
 MLPFLEET_DEVICE bool advance(const FleetLaunch& launch) {
-  FleetState state = job().state;
-  FleetEngine engine(state);
+  FleetEngine engine;
+  FleetState& state = block().job.state;
   train(engine, job().plan, state.progress);
-  engine.settle();
-  const bool finished = !engine.is_paused();
+  const bool finished = !block().is_paused;
+  if (!finished) make_whole();
   if (finished && state.progress.kept_epoch == 0) FleetEngine::save();
   if (thread() == 0) {
     FleetTicket& ticket = launch.tickets[block().ticket];
@@ -63,7 +55,7 @@ MLPFLEET_DEVICE void run(const FleetLaunch& launch) {
     __syncthreads();
     if (block().ticket >= launch.count) return;
     load_job(*launch.tickets[block().ticket].job, launch.shared_bytes);
-    if (!advance(launch) || time_is_up()) return;
+    if (!advance(launch) || FleetEngine::agree(thread() == 0 && time_is_up())) return;
   }
 }
 

@@ -4,6 +4,7 @@
 // wait in the backlog, and then run many steps at a time in registers.
 
 #include "kernels/cuda/fleet_block.hpp"
+#include "kernels/cuda/parameters.hpp"
 #include "kernels/update.hpp"
 
 namespace mlpfleet::kernels::gpu {
@@ -49,8 +50,8 @@ MLPFLEET_DEVICE bool advance_settled(Parameter (&parameters)[kDormantPerLane],
 /// One warp gives the weights that leave a unit the backlog's steps in [from_step, to_step).
 inline MLPFLEET_DEVICE_CALL void catch_up(int layer, int unit, int from_step, int to_step) {
   const int outputs = level(layer + 1).width;
-  const ParameterRows row = parameters_of(level(layer)) + unit * outputs;
-  Update rule = block().rule;
+  const ParameterRows row = whole_parameters(level(layer)) + unit * outputs;
+  Update rule = block().rules[0];
   for (int first = lane(); first < outputs; first += kDormantPerLane * kWarp) {
     // Past the row's end, a lane repeats its own first weight.
     const auto at = [&](int i) {
@@ -64,8 +65,7 @@ inline MLPFLEET_DEVICE_CALL void catch_up(int layer, int unit, int from_step, in
       MLPFLEET_ROLLED
       for (int index = from_step; index < to_step; ++index) {
         rule.step.step_size = block().step_sizes[index];
-        MLPFLEET_UNROLL
-        for (Parameter& parameter : parameters) parameter.update(0, rule);
+        update_together(parameters, {0.0F, 0.0F}, rule);
       }
     }
     MLPFLEET_UNROLL
@@ -73,36 +73,25 @@ inline MLPFLEET_DEVICE_CALL void catch_up(int layer, int unit, int from_step, in
   }
 }
 
-/// One warp brings the weights that leave a level's live units up to date.
-MLPFLEET_DEVICE void wake(int layer, int live, int backlog) {
-  const Placed* const units = units_of(level(layer));
-  std::uint16_t* const applied = steps_applied(level(layer));
-  for (int first = 0; first < live; first += kWarp) {
-    const bool exists = first + lane() < live;
-    const int unit = exists ? units[first + lane()].unit : 0;
-    const int steps = exists ? applied[unit] : backlog;
-    if (steps != backlog) applied[unit] = static_cast<std::uint16_t>(backlog);
-    for (unsigned late = __ballot_sync(kAllLanes, steps != backlog); late != 0; late &= late - 1) {
-      const int owner = __ffs(static_cast<int>(late)) - 1;
-      catch_up(layer, __shfl_sync(kAllLanes, unit, owner), __shfl_sync(kAllLanes, steps, owner),
-               backlog);
-    }
-  }
-  __syncwarp();
-}
-
-/// The block brings every weight up to date.
-inline MLPFLEET_DEVICE_CALL void clear_backlog(int backlog) {
-  for (int layer = 0; layer < job().layers; ++layer) {
-    std::uint16_t* const applied = steps_applied(level(layer));
-    for (int unit = warp(); unit < level(layer).width; unit += kFleetWarps) {
-      const int steps = applied[unit];
-      if (steps != backlog) catch_up(layer, unit, steps, backlog);
+/// The block brings every dormant weight up to date. A barrier must follow.
+inline MLPFLEET_DEVICE_CALL void clear_backlog() {
+  const int backlog = block().backlog;
+  if (backlog == 0) return;
+  // The warps take the dead units of all levels in turn.
+  int turn = uniform_warp();
+  for (int layer = 1; layer < job().layers; ++layer) {
+    const Level& inputs = level(layer);
+    std::uint16_t* const applied = steps_applied(inputs);
+    for (turn += inputs.active; turn < inputs.width; turn += warps()) {
+      const int unit = order_of(inputs)[turn];
+      if (applied[unit] != backlog) catch_up(layer, unit, applied[unit], backlog);
       __syncwarp();
       if (lane() == 0) applied[unit] = 0;
     }
+    turn -= inputs.width;
   }
   __syncthreads();
+  if (thread() == 0) block().backlog = 0;
 }
 
 }  // namespace mlpfleet::kernels::gpu

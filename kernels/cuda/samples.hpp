@@ -32,6 +32,13 @@ struct SampleRows {
   }
 };
 
+/// Starts to bring what `column_loss` will read into the L2 cache.
+MLPFLEET_DEVICE void prefetch_targets(const Head& head, const DataView& data, std::size_t sample) {
+  data.labels != nullptr ? prefetch(data.labels + sample)
+                         : prefetch(data.targets + sample * head.targets());
+  if (data.weights != nullptr) prefetch(data.weights + sample);
+}
+
 /// Replaces a column's outputs by the gradient of the batch's mean loss, and returns its own loss.
 /// The weights of `data` multiply both, and so must have a mean of 1.
 template <class Place>

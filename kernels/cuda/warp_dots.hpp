@@ -1,7 +1,7 @@
 #pragma once
 
 // The weights' gradient, a warp at a time: dot products of a few rows of inputs with many rows of
-// output gradients, over one block of samples, in either order of summation.hpp.
+// output gradients, over one block of samples, in the interleaved order of summation.hpp.
 //
 // `left(r)` and `right(c)` point at the block's first sample, on a multiple of 16 bytes. They must
 // give some valid row for an index past the last. Rows are padded to a multiple of `kPartialSums`
@@ -58,39 +58,6 @@ MLPFLEET_DEVICE void interleaved_dots(Left left, Right right, int first_column, 
       parts[i] = kept + from_lane_xor(given, 8);
     }
     emit(first_row + r, first_column + column, fold(parts));
-  }
-}
-
-/// Covers `Columns` columns per lane, each with one running sum per row.
-template <int Rows, int Columns, class Left, class Right, class Emit>
-MLPFLEET_DEVICE void sequential_dots(Left left, Right right, int first_column, int samples,
-                                     Emit emit) {
-  const float* rows[Rows];
-  const float* columns[Columns];
-  MLPFLEET_UNROLL
-  for (int r = 0; r < Rows; ++r) rows[r] = left(r);
-  MLPFLEET_UNROLL
-  for (int c = 0; c < Columns; ++c) columns[c] = right(first_column + c * kWarp + lane());
-
-  float sums[Rows][Columns] = {};
-  MLPFLEET_UNROLL_BY(4 / Rows)
-  for (int sample = 0; sample < samples; sample += 4) {
-    Quad gradients[Columns];
-    MLPFLEET_UNROLL
-    for (int c = 0; c < Columns; ++c) gradients[c] = Quad::load(columns[c] + sample);
-    MLPFLEET_UNROLL
-    for (int r = 0; r < Rows; ++r) {
-      const Quad inputs = Quad::load(rows[r] + sample);
-      MLPFLEET_UNROLL
-      for (int i = 0; i < 4 * Columns; ++i) {
-        float& sum = sums[r][i / 4];
-        sum = fma(Scalar(inputs[i % 4]), gradients[i / 4][i % 4], sum).value;
-      }
-    }
-  }
-  MLPFLEET_UNROLL
-  for (int i = 0; i < Rows * Columns; ++i) {
-    emit(i / Columns, first_column + i % Columns * kWarp + lane(), sums[i / Columns][i % Columns]);
   }
 }
 

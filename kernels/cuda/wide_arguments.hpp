@@ -26,6 +26,13 @@ struct Stacked {
   [[nodiscard]] MLPFLEET_INLINE Float* row(std::ptrdiff_t member, std::ptrdiff_t index) const {
     return data + member * member_stride + index * stride;
   }
+  /// Whether rows of this length are whole quads of floats, each on a multiple of 16 bytes.
+  [[nodiscard]] bool has_whole_quads(int length) const {
+    return (reinterpret_cast<std::uintptr_t>(data) / sizeof(Float) | stride | member_stride |
+            length) %
+               4 ==
+           0;
+  }
   template <std::same_as<const Float> Const>
   MLPFLEET_INLINE operator Stacked<Const>() const {
     return {data, stride, member_stride};
@@ -37,7 +44,8 @@ struct Stacked {
 struct MemberPass {
   DataView data;
   Step step;
-  float* loss_sums;  ///< One for each block of the batch.
+  float* loss_sums;        ///< One for each block of the batch.
+  const MemberPass* next;  ///< The member's next pass, if one has been uploaded.
 };
 
 struct LayerSize {
@@ -66,6 +74,8 @@ struct WideForwardProduct {
   Stacked<const float> inputs;
   Stacked<float> outputs;
   float floor;
+
+  [[nodiscard]] bool has_whole_quads() const { return inputs.has_whole_quads(size.samples); }
 };
 
 /// result = weights' * deltas, zeroed where there are gates and they are not positive.
@@ -75,6 +85,10 @@ struct WideInputGradientProduct {
   Stacked<const float> deltas;
   Stacked<const float> gates;
   Stacked<float> result;
+
+  [[nodiscard]] bool has_whole_quads() const {
+    return weights.has_whole_quads(size.inputs) && deltas.has_whole_quads(size.samples);
+  }
 };
 
 /// deltas * inputs', summed in sequence, and the sums of the deltas' rows. A result whose place is
@@ -89,19 +103,45 @@ struct WideWeightGradientProduct {
   std::ptrdiff_t block_stride = 0;
   /// If given, the finished gradient updates these straight from registers.
   LayerParameters update = {};
+
+  /// Both operands are transposed, a float at a time.
+  [[nodiscard]] static bool has_whole_quads() { return true; }
 };
 
-/// A product in square tiles, each of which is one block's.
-template <class Product, int Side>
-struct Tiled : Product {
-  static constexpr int kQuads = Side == 128 ? 2 : 1;  ///< A thread's tile, in fours on a side.
-  static constexpr int kThreadsPerSide = Side / (4 * kQuads);
-  static constexpr int kThreads = kThreadsPerSide * kThreadsPerSide;
-  static constexpr int kBlocksPerSm = 2;
+/// A block's tile of results, and each thread's share of it.
+template <int Rows, int Columns, int ThreadRows, int ThreadColumns>
+struct TileShape {
+  static constexpr int kRows = Rows;
+  static constexpr int kColumns = Columns;
+  static constexpr int kThreadRows = ThreadRows;
+  static constexpr int kThreadColumns = ThreadColumns;
+  static constexpr int kThreads = Rows * Columns / (ThreadRows * ThreadColumns);
+
   /// The terms of one stage. Small tiles take more, as they have less work to hide a load behind.
-  static constexpr int kDepth = Side == 128 ? 8 : 32;
-  static constexpr int kTileStride = Side + 4;
-  static constexpr int kSharedBytes = 4 * kDepth * kTileStride * sizeof(float);
+  static constexpr int kDepth = Rows > 32 ? 16 : 32;
+  static constexpr int kStages = 3;
+  /// The large tile copies four floats at once wherever it does not transpose, and so needs those
+  /// operands' rows to be whole quads on multiples of 16 bytes.
+  static constexpr bool kCopiesQuads = Rows > 64;
+  /// A stage holds both operands as [term][side], with 4 floats of padding that spread a
+  /// transposing copy over the memory banks.
+  static constexpr int kLeftStride = Rows + 4;
+  static constexpr int kRightStride = Columns + 4;
+  static constexpr int kRightOffset = kDepth * kLeftStride;
+  static constexpr int kStageFloats = kDepth * (kLeftStride + kRightStride);
+  static constexpr int kSharedBytes = kStages * kStageFloats * sizeof(float);
+};
+using LargeTile = TileShape<128, 64, 8, 8>;
+using MediumTile = TileShape<64, 64, 8, 4>;
+using SmallTile = TileShape<32, 32, 4, 4>;
+/// For a few rows of long sums, as in an output layer, whose time is that of one thread.
+using ThinTile = TileShape<8, 32, 1, 4>;
+
+/// A product in tiles, each of which is one block's.
+template <class Product, class Tile>
+struct Tiled : Product, Tile {
+  /// The weights' gradient holds two sets of sums, and so needs more registers.
+  static constexpr int kBlocksPerSm = std::same_as<Product, WideWeightGradientProduct> ? 2 : 3;
 };
 
 /// The kernels that have a thread, or a warp, for each piece of work.
@@ -136,6 +176,12 @@ struct UpdateLayer : Elementwise {
 struct SetPass : Elementwise {
   MemberPass pass;
   MemberPass* to;
+};
+
+/// Moves each member on to its next pass.
+struct NextPass : Elementwise {
+  MemberPass* passes;
+  int members;
 };
 
 /// Copies the caller's [count][width] into rows, and fills these up to their stride with zeros.

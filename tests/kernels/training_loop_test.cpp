@@ -16,6 +16,9 @@ using ::testing::ElementsAre;
 
 /// Plays back given losses. Its "weights" are the number of epochs trained.
 struct ScriptedEngine {
+  static bool leads() { return true; }
+  static bool agree(bool answer) { return answer; }
+
   std::vector<float> validation_losses;
   std::vector<float> magnitudes = {};
   bool pauses = false;

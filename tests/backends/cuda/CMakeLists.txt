@@ -11,7 +11,11 @@ if(MLPFLEET_HAS_CUDA)
   target_compile_definitions(card_tests PRIVATE $<TARGET_PROPERTY:mlpfleet,COMPILE_DEFINITIONS>)
 
   get_target_property(kernels mlpfleet MLPFLEET_CUDA_KERNELS)
-  foreach(architecture 86 90)
+  set(architectures 86 90)
+  if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+    list(APPEND architectures 120)
+  endif()
+  foreach(architecture ${architectures})
     add_test(NAME MachineCode.HasNoSpillsAndNoDoublesOnSm${architecture}
              COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_machine_code.sh ${architecture}
                      ${CMAKE_CUDA_COMPILER} ${MLPFLEET_CUDA_FLAGS} -I${PROJECT_SOURCE_DIR}

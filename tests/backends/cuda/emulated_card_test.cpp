@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "backends/cuda/card.hpp"
+#include "backends/cuda/fleet_queue.hpp"
 #include "tests/backends/cuda/gpu_test.hpp"
 #include "tests/backends/cuda/shim/shim.hpp"
 
@@ -50,16 +51,10 @@ class EmulatedCard : public ::testing::Test {
   shim::Observed& observed = shim::observed();
 };
 
-/// In 24 KiB, this network's rows wrap around the ring.
-const Tuning kWrappingRing{.path = Path::fleet, .shared_kib = 24};
-std::vector<Job> wrapping_jobs() {
-  std::vector<Job> jobs{thinning_job({2, 12, 9, 14, 11, 3}, 80, 40)};
-  jobs[0].settings.max_epochs = 1;
-  jobs[0].settings.reshuffle = false;
-  // An outlier in the second warp's samples, which wakes units that the others leave dead.
-  const_cast<float*>(jobs[0].training.inputs)[70] = 100;
-  return jobs;
-}
+/// In 26 KiB, this network's levels wrap around the ring. It pauses once.
+const Tuning kWrappingRing{
+    .path = Path::fleet, .shared_kib = 26, .launch_length = std::chrono::milliseconds(8)};
+std::vector<Job> wrapping_jobs() { return {waking_job({2, 12, 9, 14, 11, 13, 10, 3}, 40)}; }
 
 TEST_F(EmulatedCard, EveryOrderOfThreadsGivesTheCpusBits) {
   const std::vector<Job> jobs = wrapping_jobs();
@@ -72,6 +67,17 @@ TEST_F(EmulatedCard, EveryOrderOfThreadsGivesTheCpusBits) {
   EXPECT_GT(observed.graph_launches, 0);
 }
 
+TEST_F(EmulatedCard, AScoringPassMayGrowWithinABlockOfSamples) {
+  // The job resumes with all its units, and so with little room. Its first review makes more.
+  const std::vector<Job> jobs{thinning_job({6, 16, 4}, 528, 255)};
+  const Tuning tuning{
+      .path = Path::fleet, .shared_kib = 59, .blocks_per_multiprocessor = 4, .launch_length = {}};
+  for (const auto order : {shim::Order::forward, shim::Order::reversed}) {
+    settings.order = order;
+    EXPECT_TRUE(have_same_bits(fit_tuned(jobs, tuning), cpu_results(jobs)));
+  }
+}
+
 TEST_F(EmulatedCard, APlanUsesTheCardsSharedMemory) {
   std::vector<Job> jobs{make_job({{1, 62, 62, 62, 62, 62, 62, 62, 2}, 1, 1})};
   jobs[0].settings.max_epochs = 1;
@@ -82,6 +88,50 @@ TEST_F(EmulatedCard, APlanUsesTheCardsSharedMemory) {
     fit_tuned(jobs, {.path = Path::fleet});
     EXPECT_EQ(observed.most_shared_bytes, kib * 1024U);
   }
+}
+
+TEST_F(EmulatedCard, SmallNetworksShareAMultiprocessorIfThereAreEnough) {
+  settings.devices = {{.multiprocessors = 1}};
+  const auto shared_kib_for = [&](const std::vector<Job>& jobs) {
+    const backends::gpu::Card card(0);
+    backends::gpu::FleetQueue queue(card, {}, static_cast<int>(jobs.size()));
+    for (const Job& job : jobs)
+      queue.add({std::make_shared<backends::gpu::ResidentJob>(card, job, BackendOptions{})});
+    observed.most_shared_bytes = 0;
+    queue.advance(false, [](const Job&, int) {});
+    return observed.most_shared_bytes / 1024;
+  };
+  std::vector<Job> jobs = small_jobs(3);
+  EXPECT_EQ(shared_kib_for(small_jobs(1)), 227U);
+  EXPECT_EQ(shared_kib_for(small_jobs(2)), 113U);
+  EXPECT_EQ(shared_kib_for(jobs), 56U);
+  jobs[1] = make_job({{2, 64, 64, 2}, 128, 128});
+  EXPECT_EQ(shared_kib_for(jobs), 227U);
+}
+
+TEST_F(EmulatedCard, AutoLeavesAFewSmallNetworksToTheCpu) {
+  settings.devices = {{.multiprocessors = 100}};
+  const auto backend = make_backend("auto", {.threads = 1});
+  const auto uses_the_card = [&](const std::vector<Job>& jobs) {
+    observed.launches = {0};
+    EXPECT_TRUE(have_same_bits(fit_all(*backend, jobs), cpu_results(jobs)));
+    return observed.launches[0] > 0;
+  };
+  const Job small = make_job({{12, 40, 2}, 32, 32});
+  EXPECT_FALSE(uses_the_card({small, small}));
+  EXPECT_TRUE(uses_the_card(std::vector(8, small)));
+  EXPECT_TRUE(uses_the_card({make_job({{64, 64, 2}, 32, 32})}));
+}
+
+TEST_F(EmulatedCard, AGroupUploadsNothingBetweenItsSteps) {
+  const auto uploads_for = [&](int batch_size) {
+    const auto backend = backends::gpu::make_cuda_backend({.threads = 1}, {.path = Path::wide});
+    observed.uploads = 0;
+    fit_one(*backend, make_job({{2, 5, 2}, 32, batch_size}));
+    return observed.uploads;
+  };
+  EXPECT_GT(uploads_for(32), 0);
+  EXPECT_EQ(uploads_for(2), uploads_for(32));
 }
 
 TEST_F(EmulatedCard, AutoTakesTheFirstUsableCard) {
@@ -267,21 +317,23 @@ void abort_unless_sound(const std::vector<Job>& jobs, const Tuning& tuning) {
   }
 }
 
-TEST_F(PlantedBugDeathTest, EachMissingBarrierOfThePassesIsCaught) {
-  const std::vector<Job> jobs = wrapping_jobs();
-  for (const Tuning& tuning : {kWrappingRing, Tuning{.path = Path::wide}}) {
-    open();
-    abort_unless_sound(jobs, tuning);
-    int planted = 0;
-    for (const std::string& barrier : std::vector(observed.barriers)) {
-      if (!::testing::Value(barrier, ::testing::ContainsRegex("ward|product|elementwise")))
-        continue;
-      settings.dropped_barrier = barrier;
-      EXPECT_DEATH(abort_unless_sound(jobs, tuning), "") << barrier;
-      settings.dropped_barrier.clear();
-      ++planted;
+TEST_F(PlantedBugDeathTest, EachMissingBarrierIsCaught) {
+  const auto run_each_plan = [] {
+    for (const Tuning& tuning : {kWrappingRing, Tuning{.path = Path::wide}}) {
+      abort_unless_sound(wrapping_jobs(), tuning);
     }
-    EXPECT_GE(planted, 2);
+    // Only the second layer's proof can fail here.
+    std::vector<Job> jobs{waking_job({1, 1, 12, 3}, 8)};
+    jobs[0].parameters[0] = 0.5F;
+    abort_unless_sound(jobs, {.path = Path::fleet});
+  };
+  open();
+  run_each_plan();
+  EXPECT_GE(observed.barriers.size(), 15U);
+  for (const std::string& barrier : std::vector(observed.barriers)) {
+    settings.dropped_barrier = barrier;
+    EXPECT_DEATH(run_each_plan(), "") << barrier;
+    settings.dropped_barrier.clear();
   }
 }
 
@@ -290,7 +342,7 @@ TEST_F(PlantedBugDeathTest, AnOverrunOfSharedOrGlobalMemoryIsCaught) {
   settings.shared_shortfall = 1024;
   EXPECT_DEATH(abort_unless_sound(wrapping_jobs(), kWrappingRing), "");
   settings.shared_shortfall = 32;
-  EXPECT_DEATH(abort_unless_sound(wrapping_jobs(), {.path = Path::wide, .tile_side = 128}), "");
+  EXPECT_DEATH(abort_unless_sound(wrapping_jobs(), {.path = Path::wide, .tile_rows = 128}), "");
   settings.shared_shortfall = 0;
 
   const auto memory = shim::allocate(3 * sizeof(float), Guard::after);

@@ -24,6 +24,16 @@ Job thinning_job(const std::vector<int>& widths, std::size_t samples, int batch_
   return job;
 }
 
+Job waking_job(const std::vector<int>& widths, int batch_size) {
+  Job job = thinning_job(widths, std::size_t{9} * batch_size, batch_size);
+  job.settings.max_epochs = 1;
+  job.settings.reshuffle = false;
+  const std::ptrdiff_t outlier = 6 * batch_size - 1;
+  const_cast<float*>(job.training.inputs)[outlier * widths.front()] = 100;
+  const_cast<float*>(job.validation.inputs)[0] = -100;
+  return job;
+}
+
 std::vector<FitResult> cpu_results(const std::vector<Job>& jobs) {
   return fit_all(*make_backend("portable", {.threads = 1}), jobs);
 }

@@ -61,15 +61,37 @@ TEST_P(OnACard, TheLargestThesisNetworkGivesTheCpusBitsInEachSharedMemoryPlan) {
   }
 }
 
-TEST_P(OnACard, TheFleetKernelGivesTheCpusBitsWhereverItsRingWraps) {
-  // From no row on chip, through passes that overflow midway, to rings that wrap at every place.
-  std::vector<Job> jobs{thinning_job({2, 12, 9, 14, 11, 3}, 100, 40)};
-  jobs[0].settings.max_epochs = 1;
+TEST_P(OnACard, TheFleetKernelGivesTheCpusBitsInAnyArena) {
+  // From nothing on chip, through two slots and rings that wrap, to rounds of several layers.
+  const std::vector<Job> jobs{waking_job({2, 12, 9, 14, 11, 13, 10, 3}, 40)};
   const std::vector<FitResult> expected = cpu_results(jobs);
-  for (const int kib : {10, 14, 17, 18, 19, 20, 21, 23, 25}) {
+  for (const int kib : {5, 9, 14, 18, 22, 26, 34, 42, 60}) {
     EXPECT_TRUE(have_same_bits(fit_tuned(jobs, {.path = Path::fleet, .shared_kib = kib}), expected))
         << kib << " KiB";
   }
+}
+
+TEST_P(OnACard, AUnitWakesWithTheCpusBitsWhereverTheJobPauses) {
+  const std::vector<Job> jobs{waking_job({2, 12, 9, 3}, 8)};
+  const std::vector<FitResult> expected = cpu_results(jobs);
+  // An emulated launch takes a step in each millisecond.
+  for (const int length : {0, 3, 5, 6, 7, 1000}) {
+    for (const int blocks : {1, 2, 4}) {
+      const Tuning tuning{.path = Path::fleet,
+                          .blocks_per_multiprocessor = blocks,
+                          .launch_length = milliseconds(length)};
+      EXPECT_TRUE(have_same_bits(fit_tuned(jobs, tuning), expected))
+          << length << " ms, " << blocks << " blocks";
+    }
+  }
+}
+
+TEST_P(OnACard, ValidationTakesMoreSamplesAtOnceThanItsInputsHaveRoomFor) {
+  std::vector<Job> jobs{make_job({{90, 3, 2}, 256, 16})};
+  jobs[0].validation = jobs[0].training;
+  jobs[0].settings.max_epochs = 1;
+  EXPECT_TRUE(
+      have_same_bits(fit_tuned(jobs, {.path = Path::fleet, .shared_kib = 24}), cpu_results(jobs)));
 }
 
 TEST_P(OnACard, LongEpochsAndLargeBatchesGiveTheCpusBits) {
@@ -88,14 +110,18 @@ TEST_P(OnACard, RandomNetworksAndPlansGiveTheCpusBits) {
   const auto from = [&](int low, int high) {
     return low + static_cast<int>(random() % (high - low + 1));
   };
-  for (int round = 0; round < 12; ++round) {
-    std::vector<int> widths(from(2, 6));
+  for (int round = 0; round < 24; ++round) {
+    std::vector<int> widths(from(2, from(0, 3) == 0 ? 14 : 6));
     for (int& width : widths) width = from(2, from(0, 3) == 0 ? 80 : 20);
     const int batch_size = from(1, from(0, 3) == 0 ? 300 : 60);
-    std::vector<Job> jobs{thinning_job(widths, from(1, 3 * batch_size), batch_size)};
-    const Tuning tuning{.path = round % 4 == 0 ? Path::wide : Path::fleet,
-                        .shared_kib = from(20, 70),
-                        .launch_length = milliseconds(from(0, 4))};
+    const std::vector<Job> jobs{round % 3 == 0
+                                    ? waking_job(widths, batch_size)
+                                    : thinning_job(widths, from(1, 3 * batch_size), batch_size)};
+    const int blocks = 1 << from(0, 2);
+    const Tuning tuning{.path = round % 4 == 1 ? Path::wide : Path::fleet,
+                        .shared_kib = from(12 * blocks, 120),
+                        .blocks_per_multiprocessor = blocks,
+                        .launch_length = milliseconds(from(0, 9))};
     EXPECT_TRUE(have_same_bits(fit_tuned(jobs, tuning), cpu_results(jobs))) << "round " << round;
   }
 }
@@ -103,15 +129,15 @@ TEST_P(OnACard, RandomNetworksAndPlansGiveTheCpusBits) {
 TEST_P(OnACard, TheWidePathGivesTheCpusBitsWithEachTile) {
   // Whole and ragged tiles, aligned and odd rows, and one and two blocks of samples.
   std::vector<Job> jobs{thinning_job({3, 132, 129, 5}, 150, 130),
-                        thinning_job({64, 64, 2}, 260, 260)};
+                        thinning_job({64, 64, 2}, 260, 260), thinning_job({128, 128, 2}, 128, 128)};
   for (Job& job : jobs) {
     job.settings.max_epochs = 1;
     job.settings.l1_on_biases = job.shape.inputs() == 3;
   }
   const std::vector<FitResult> expected = cpu_results(jobs);
-  for (const int side : {32, 64, 128}) {
-    EXPECT_TRUE(have_same_bits(fit_tuned(jobs, {.path = Path::wide, .tile_side = side}), expected))
-        << "tiles of " << side;
+  for (const int rows : {8, 32, 64, 128}) {
+    EXPECT_TRUE(have_same_bits(fit_tuned(jobs, {.path = Path::wide, .tile_rows = rows}), expected))
+        << "tiles of " << rows << " rows";
   }
 }
 

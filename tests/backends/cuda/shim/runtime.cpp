@@ -296,6 +296,7 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaM
   }
   if (kind != cudaMemcpyHostToDevice) return enqueue(stream, [=] { std::memcpy(to, from, bytes); });
   if (stream_of(stream).captured) return cudaErrorStreamCaptureUnsupported;
+  ++observed().uploads;
   const auto* const first = static_cast<const char*>(from);
   return enqueue(stream, [=, original = std::vector(first, first + bytes)] {
     if (std::memcmp(from, original.data(), bytes) != 0) {
@@ -317,13 +318,4 @@ cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute /*attribu
   if (!device().has_code) return cudaErrorNoKernelImageForDevice;
   if (value > device().shared_kib << 10) return cudaErrorInvalidValue;
   return give<std::size_t>(&opted_in[{current_device, kernel}], value);
-}
-
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* /*kernel*/,
-                                                          int /*threads*/,
-                                                          std::size_t shared_bytes) {
-  constexpr std::size_t kByRegisters = 2;
-  const std::size_t whole = (static_cast<std::size_t>(device().shared_kib) << 10) + kReservedShared;
-  return give(blocks,
-              static_cast<int>(std::min(kByRegisters, whole / (shared_bytes + kReservedShared))));
 }

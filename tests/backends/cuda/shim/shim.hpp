@@ -54,6 +54,7 @@ Settings& settings();
 struct Observed {
   std::vector<int> launches = {};  ///< Per device.
   int graph_launches = 0;
+  int uploads = 0;
   std::size_t most_shared_bytes = 0;
   int asynchronous_copies = 0;
   std::size_t bytes_in_use = 0;

@@ -30,6 +30,7 @@
 
 dim3 threadIdx;
 dim3 blockIdx;
+dim3 blockDim;
 
 namespace shim {
 namespace {
@@ -39,7 +40,7 @@ using mlpfleet::testing::allocate_guarded;
 using mlpfleet::testing::Guard;
 
 constexpr int kLanes = 32;
-constexpr int kMostThreads = 256;
+constexpr int kMostThreads = 512;
 constexpr std::size_t kStackBytes = 128 << 10;
 constexpr std::size_t kMostSharedBytes = 256 << 10;
 
@@ -57,6 +58,7 @@ struct Copy {
   void* to;
   const void* from;
   std::size_t bytes;
+  std::size_t batch;
 };
 
 struct Thread {
@@ -69,7 +71,7 @@ struct Thread {
   int warp_barriers = 0;
   std::array<Copy, 128> copies;
   int started_copies = 0;
-  int committed_copies = 0;
+  std::size_t committed_batches = 0;
 };
 
 struct Warp {
@@ -230,6 +232,7 @@ void run_grid(const cudaLaunchConfig_t& config, const std::function<void()>& thr
       config.dynamicSmemBytes - std::min(config.dynamicSmemBytes, settings().shared_shortfall);
   shared = std::span(static_cast<char*>(memory.get()), kMostSharedBytes).last(bytes);
   kernel = &thread;
+  blockDim = config.blockDim;
   const std::string& dropped = settings().dropped_barrier;
   dropped_file = dropped.c_str();
   dropped_line = dropped.empty() ? 0 : std::stoi(dropped.substr(dropped.rfind(':') + 1));
@@ -297,19 +300,22 @@ void __pipeline_memcpy_async(void* to_shared, const void* from_global, std::size
     fault("an asynchronous copy must be aligned, and go from global to shared memory");
   }
   std::memset(to_shared, 0xff, bytes);
-  thread.copies.at(thread.started_copies++) = {to_shared, from_global, bytes};
+  thread.copies.at(thread.started_copies++) = {to_shared, from_global, bytes,
+                                               thread.committed_batches};
   ++observed().asynchronous_copies;
 }
 
-void __pipeline_commit() { shim::current().committed_copies = shim::current().started_copies; }
+void __pipeline_commit() { ++shim::current().committed_batches; }
 
 void __pipeline_wait_prior(std::size_t batches_left) {
   shim::Thread& thread = shim::current();
-  if (batches_left != 0 || thread.committed_copies != thread.started_copies) {
-    shim::fault("only waiting for all copies, once they are committed, is emulated");
-  }
+  int kept = 0;
   for (const shim::Copy& copy : std::span(thread.copies).first(thread.started_copies)) {
-    std::memcpy(copy.to, copy.from, copy.bytes);
+    if (copy.batch + batches_left < thread.committed_batches) {
+      std::memcpy(copy.to, copy.from, copy.bytes);
+    } else {
+      thread.copies[kept++] = copy;
+    }
   }
-  thread.started_copies = thread.committed_copies = 0;
+  thread.started_copies = kept;
 }

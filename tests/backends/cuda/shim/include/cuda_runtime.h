@@ -25,6 +25,7 @@ struct dim3 {
 };
 extern dim3 threadIdx;
 extern dim3 blockIdx;
+extern dim3 blockDim;
 
 namespace shim {
 
@@ -163,8 +164,6 @@ cudaError_t cudaMemsetAsync(void* to, int value, std::size_t bytes, cudaStream_t
 
 enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize };
 cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value);
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel,
-                                                          int threads, std::size_t shared_bytes);
 
 struct cudaLaunchConfig_t {
   dim3 gridDim;
