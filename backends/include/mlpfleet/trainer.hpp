@@ -21,7 +21,7 @@ enum class Output : std::uint8_t {
 class MLPFLEET_API Predictor {
  public:
   virtual ~Predictor() = default;
-  /// `inputs` is [samples][inputs] and `outputs` is [samples][outputs].
+  /// `inputs` is [samples][inputs] and `outputs` is [samples][outputs], in the host's memory.
   virtual void predict(std::span<const float> inputs, std::span<float> outputs,
                        Output kind = Output::values) = 0;
 };
