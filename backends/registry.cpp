@@ -62,7 +62,7 @@ BackendEntry cuda_entry([[maybe_unused]] bool shares_with_cpu = false) {
 #if defined(MLPFLEET_HAS_CUDA)
   return gpu_entry("cuda", false, [=](const BackendOptions& options) {
     gpu::Tuning tuning = gpu::Tuning::from_environment();
-    tuning.shares_with_cpu = shares_with_cpu;
+    tuning.shares_with_cpu = shares_with_cpu && tuning.path == gpu::Path::automatic;
     return gpu::make_cuda_backend(options, tuning);
   });
 #else

@@ -1,41 +1,42 @@
 #include "backends/cuda/crossover.hpp"
 
-#include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "backends/jobs.hpp"
+#include "support/parallel.hpp"
 
 namespace mlpfleet::backends::gpu {
 namespace {
 
 // The card's figures are estimates from a simulation. Speeds are in FLOP/s, and times in seconds.
 constexpr double kCoreSpeed = 40e9;
+constexpr double kCoreWaitForAStep = 1e-6;
 constexpr double kMultiprocessorSpeed = 150e9;
 constexpr double kWaitForAStep = 6e-6;
 constexpr double kWaitForALayer = 1e-6;
+/// A larger fleet always goes to the card.
+constexpr std::size_t kMostJobsPerThread = 2;
 
-bool trains_faster_on_cpu(const Setup& setup, const Job& job, double jobs) {
-  double multiprocessors = 0;
-  for (const auto& card : setup.cards) multiprocessors += card->properties().multiProcessorCount;
+/// If each thread has to train so many such jobs, one after another.
+bool trains_faster_on_cpu(const Job& job, double turns) {
   const double flops = dense_step_flops(job.shape, largest_batch(job));
-  const double on_cpu = std::ceil(jobs / setup.options.threads) * flops / kCoreSpeed;
-  const double alone =
-      kWaitForAStep + kWaitForALayer * job.shape.layers() + flops / kMultiprocessorSpeed;
-  return on_cpu < std::ceil(jobs / multiprocessors) * alone;
+  return turns * (kCoreWaitForAStep + flops / kCoreSpeed) <
+         kWaitForAStep + kWaitForALayer * job.shape.layers() + flops / kMultiprocessorSpeed;
 }
 
-/// Serves a job that was taken from a fleet, and then the rest.
+/// Serves the jobs that were taken from a fleet, and then the rest.
 class RejoinedFleet final : public Fleet {
  public:
-  RejoinedFleet(Job first, Fleet& rest) : first_(std::move(first)), rest_(rest) {}
+  RejoinedFleet(std::vector<Job> taken, Fleet& rest) : taken_(std::move(taken)), rest_(rest) {}
 
   [[nodiscard]] std::size_t size() const override { return rest_.size(); }
   std::optional<Job> next() override {
-    if (first_is_served_.exchange(true)) return rest_.next();
-    return std::move(first_);
+    const std::size_t turn = served_++;
+    return turn < taken_.size() ? std::move(taken_[turn]) : rest_.next();
   }
   void progress(const Job& job, int epochs) override { rest_.progress(job, epochs); }
   void losses(const Job& job, std::span<const EpochLoss> history) override {
@@ -44,8 +45,8 @@ class RejoinedFleet final : public Fleet {
   void finish(const Job& job, FitResult result) override { rest_.finish(job, std::move(result)); }
 
  private:
-  Job first_;
-  std::atomic<bool> first_is_served_ = false;
+  std::vector<Job> taken_;
+  std::atomic<std::size_t> served_ = 0;
   Fleet& rest_;
 };
 
@@ -59,11 +60,20 @@ bool predicts_faster_on_cpu(const Shape& shape) {
 
 void fit_where_faster(const Setup& setup, const Backend& cpu, Fleet& fleet,
                       const std::stop_token& stop) {
-  std::optional<Job> first = stop.stop_requested() ? std::nullopt : fleet.next();
-  if (!first) return;
-  check(*first);
-  const bool on_cpu = trains_faster_on_cpu(setup, *first, static_cast<double>(fleet.size()));
-  RejoinedFleet whole(std::move(*first), fleet);
+  const std::size_t threads = setup.options.threads;
+  const double turns = std::ceil(static_cast<double>(fleet.size()) / static_cast<double>(threads));
+  bool on_cpu = fleet.size() <= kMostJobsPerThread * threads;
+  std::vector<Job> taken;
+  support::run_workers(1, stop, [&](const std::stop_token& ending) {
+    while (on_cpu && !ending.stop_requested()) {
+      std::optional<Job> job = fleet.next();
+      if (!job) return;
+      check(*job);
+      on_cpu = trains_faster_on_cpu(*job, turns);
+      taken.push_back(std::move(*job));
+    }
+  });
+  RejoinedFleet whole(std::move(taken), fleet);
   on_cpu ? cpu.fit(whole, stop) : fit_on_cards(setup, whole, stop);
 }
 

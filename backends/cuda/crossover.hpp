@@ -12,7 +12,7 @@ namespace mlpfleet::backends::gpu {
 /// Whether a network is too small to repay the copies to and from a card.
 bool predicts_faster_on_cpu(const Shape& shape);
 
-/// Trains on `cpu` or on the cards, whichever an estimate for the fleet's first job favours.
+/// Trains on `cpu` if the jobs are few and an estimate favours it for each, or else on the cards.
 void fit_where_faster(const Setup& setup, const Backend& cpu, Fleet& fleet,
                       const std::stop_token& stop);
 

@@ -51,7 +51,8 @@ FleetJob lay_out(DeviceArena& arena, const Job& job) {
   int floats = packed;
   for (Level& level : levels) {
     level.scratch = floats;
-    // Validation takes up to a block of samples at once, whatever the batch size.
+    // Validation takes up to a block of samples at once, whatever the batch size. Its plan takes
+    // several strips only if all levels but the first then fit on the chip.
     const int strips = std::max(2 * placed.strips, &level == levels.data() ? kStripsPerBlock : 0);
     floats += level_floats(level.width, strips);
   }
@@ -112,7 +113,8 @@ bool suits_fleet_kernel(const Job& job, std::size_t jobs, const Card& card, cons
     return false;
   }
   const FleetJob described = describe(job);
-  if (described.layout.arena > shared_bytes_per_block(card, tuning, 1)) return false;
+  const int blocks = std::max(tuning.blocks_per_multiprocessor, 1);
+  if (described.layout.arena > shared_bytes_per_block(card, tuning, blocks)) return false;
   if (tuning.path == Path::fleet) return true;
 
   // One block cannot pause within a step, the catching up of a backlog, or a pass over the

@@ -106,9 +106,8 @@ enum Task : std::uint8_t { kSurvey, kDeadUpdate, kCoreUpdate, kTaskKinds };
 
 /// The work between two barriers.
 struct alignas(16) Round {
-  int products = 0;  ///< Tasks, each of which takes one strip through the round's layers.
-  int parts =
-      0;  ///< So many share the units of a strip. More than one only in a round of one layer.
+  int products = 0;         ///< Tasks, each of which takes one strip through the round's layers.
+  int parts = 0;            ///< So many share a strip's units; 1 unless the round has one layer.
   int tasks = 0;            ///< Beside the products.
   bool is_on_chip = false;  ///< Whether the products use shared memory alone.
   bool fetches = false;     ///< Whether the next round needs anything from global memory.
@@ -206,9 +205,8 @@ struct alignas(16) FleetBlock {
   int backlog;  ///< The steps whose sizes are listed.
   int passes;   ///< Those since the job was loaded that count towards a review.
 
-  int plan;        ///< What the levels are planned for: `kNoPlan`, `kScoring`, or steps on so many
-                   ///< strips.
-  Divisor strips;  ///< Of each pass.
+  int plan;            ///< `kNoPlan`, `kScoring`, or steps on so many strips.
+  Divisor strips;      ///< Of each pass.
   int forward_layers;  ///< In each round.
   int backward_layers;
   FleetJob job;

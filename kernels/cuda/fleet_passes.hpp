@@ -16,13 +16,13 @@ namespace mlpfleet::kernels::gpu {
 /// So many warps, the first of the block, fetch what the next round needs.
 inline constexpr int kFetchers = 4;
 
-MLPFLEET_DEVICE void start_staging(const Level& inputs, const Level& outputs) {
+MLPFLEET_DEVICE void start_staging(const Level& inputs, const Level& outputs, int part, int parts) {
   const Divisor octets = outputs.octets;
   const int quads = inputs.core.place.is_on_chip() ? (inputs.active + 1) * 2 * octets.value : 0;
   const float* const from = packed_parameters().weights + inputs.packed;
   float* const to = address_of<true>(inputs.core.place);
   MLPFLEET_ROLLED
-  for (int first = 0; first < quads; first += 4 * kWarp) {
+  for (int first = 4 * kWarp * part; first < quads; first += 4 * kWarp * parts) {
     MLPFLEET_UNROLL
     for (int i = 0; i < 4; ++i) {
       const int quad = first + i * kWarp + lane();
@@ -84,10 +84,13 @@ MLPFLEET_DEVICE void end_round() {
   __syncthreads();
 }
 
-MLPFLEET_DEVICE void start_staging(Layers layers, int turn, int takers) {
+/// The takers have a layer each. If all warps wait for a single one, they share it.
+MLPFLEET_DEVICE void start_staging(Layers layers, int turn, int takers, bool all_wait = false) {
+  const bool shares = all_wait && layers.end - layers.first == 1;
   MLPFLEET_ROLLED
-  for (int layer = layers.first + turn; layer < layers.end; layer += takers)
-    start_staging(level(layer), level(layer + 1));
+  for (int layer = layers.first + (shares ? 0 : turn); layer < layers.end; layer += takers) {
+    start_staging(level(layer), level(layer + 1), shares ? turn : 0, shares ? takers : 1);
+  }
 }
 
 template <Direction Way, bool OnChip>
@@ -145,7 +148,7 @@ MLPFLEET_DEVICE void survey_cells(const Level* layer, int task) {
 MLPFLEET_DEVICE void forward(const DataView& data) {
   const int me = rank();
   const int fetcher = warps() - 1 - me;
-  start_staging(ForwardRound{0}.multiplied(), fetcher, warps());
+  start_staging(ForwardRound{0}.multiplied(), fetcher, warps(), true);
   gather_inputs(data);
   MLPFLEET_ROLLED
   for (ForwardRound layers{0}; layers.exists(); ++layers.number) {

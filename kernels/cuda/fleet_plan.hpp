@@ -9,8 +9,7 @@
 //   gradients one further on. Values whose slot is used again are spilled to global memory, and
 //   recalled a round before the backward pass needs them.
 // - With fewer, the levels take the slots in turn, first for values and then for gradients. All
-// values
-//   are spilled, and the backward pass reads them where they wait.
+//   values are spilled, and the backward pass reads them where they wait.
 // - A level or a core that is too large for its place stays in global memory.
 
 #include "kernels/cuda/fleet_block.hpp"
@@ -63,7 +62,8 @@ class Arena {
         cells <= kNarrowCells || (cells <= 2 * kNarrowCells && 4 * strips >= warps());
     forward_ = evened(chains ? 1 + left / (2 * slot_ + stages + 1) : 1);
     slots_ = 2 + (left - (forward_ - 1) * stages) / larger(slot_, 1);
-    // More layers than give each warp two updates gain nothing.
+    // A backward round of b layers uses the values of 2b - 1 levels and the gradients of 2b, and
+    // recalls b more: 5b - 1 slots. More layers than give each warp two updates gain nothing.
     const int useful = smaller(forward_, 16 * warps() / (cells * cells));
     backward_ = evened(smaller(useful, larger((slots_ + 1) / 5, (slots_ + 2 - layers) / 2)));
   }
@@ -88,7 +88,7 @@ class Arena {
       placed.values = placed.recalled = scratch;
       placed.gradients = scratch + size;
     } else {
-      const int lead = 2 * backward_ - 1;
+      const int lead = 2 * backward_ - 1;  // Past the values that are still in use.
       const bool has_ring = slots_ >= smaller(5 * backward_ - 1, last - 1 + lead);
       placed.values = slot(index);
       placed.recalled = has_ring ? placed.values : scratch;

@@ -9,37 +9,6 @@
 
 namespace mlpfleet::kernels::gpu {
 
-/// Neighbours in a row of the packed parameters, in registers.
-template <int Count>
-struct ParameterRun {
-  using Floats = Packed<float, Count>;
-  Floats weights;
-  Floats firsts;
-  Floats seconds;
-
-  MLPFLEET_DEVICE static ParameterRun load(const ParameterRows& at) {
-    return {Floats::load(at.weights), Floats::load(at.first_moment),
-            Floats::load(at.second_moment)};
-  }
-
-  MLPFLEET_DEVICE void update_and_store(const ParameterRows& at, const Floats& gradients,
-                                        const Update& rule) {
-    Parameter parameters[Count];
-    MLPFLEET_UNROLL
-    for (int i = 0; i < Count; ++i) parameters[i] = {weights[i], {firsts[i], seconds[i]}};
-    update_together(parameters, gradients.values, rule);
-    MLPFLEET_UNROLL
-    for (int i = 0; i < Count; ++i) {
-      weights[i] = parameters[i].weight.value;
-      firsts[i] = parameters[i].moments.first.value;
-      seconds[i] = parameters[i].moments.second.value;
-    }
-    weights.store(at.weights);
-    firsts.store(at.first_moment);
-    seconds.store(at.second_moment);
-  }
-};
-
 /// Which of the core's tiles a lane has. One past the edge reads another's values, and writes
 /// nothing.
 struct Tile {
@@ -95,7 +64,9 @@ class TileRow {
     MLPFLEET_UNROLL
     for (int i = 1; i < Columns; ++i)
       sums[i] = i <= (code_ & 3) ? sums[i] : 0.0F;  // The padding stays 0.
-    parameters.update_and_store(address(), sums, Update(block().rules[code_ >> 2 & 1]));
+    const ParameterRows at = address();
+    parameters.update(sums, Update(block().rules[code_ >> 2 & 1]));
+    parameters.store(at);
   }
 
  private:
@@ -282,7 +253,8 @@ MLPFLEET_DEVICE void update_dead_columns(const Level& inputs, int task) {
   for (int i = 0; i < kDeadQuads; ++i) {
     if (4 * i * kWarp >= floats) return;
     if (4 * i * kWarp >= weights) rule.step.penalty = of_biases;
-    parameters[i].update_and_store(at + 4 * i * kWarp, {}, rule);
+    parameters[i].update({}, rule);
+    parameters[i].store(at + 4 * i * kWarp);
   }
 }
 

@@ -97,4 +97,37 @@ MLPFLEET_DEVICE void update_together(Parameter (&parameters)[Count],
   }
 }
 
+/// Neighbouring parameters, in registers.
+template <int Count>
+struct ParameterRun {
+  using Floats = Packed<float, Count>;
+  Floats weights;
+  Floats firsts;
+  Floats seconds;
+
+  MLPFLEET_DEVICE static ParameterRun load(const ParameterRows& at) {
+    return {Floats::load(at.weights), Floats::load(at.first_moment),
+            Floats::load(at.second_moment)};
+  }
+
+  MLPFLEET_DEVICE void update(const Floats& gradients, const Update& rule) {
+    Parameter parameters[Count];
+    MLPFLEET_UNROLL
+    for (int i = 0; i < Count; ++i) parameters[i] = {weights[i], {firsts[i], seconds[i]}};
+    update_together(parameters, gradients.values, rule);
+    MLPFLEET_UNROLL
+    for (int i = 0; i < Count; ++i) {
+      weights[i] = parameters[i].weight.value;
+      firsts[i] = parameters[i].moments.first.value;
+      seconds[i] = parameters[i].moments.second.value;
+    }
+  }
+
+  MLPFLEET_DEVICE void store(const ParameterRows& at) const {
+    weights.store(at.weights);
+    firsts.store(at.first_moment);
+    seconds.store(at.second_moment);
+  }
+};
+
 }  // namespace mlpfleet::kernels::gpu

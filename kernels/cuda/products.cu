@@ -86,26 +86,10 @@ MLPFLEET_DEVICE void run(const Tiled<WideInputGradientProduct, Tile>& product) {
 }
 
 /// Up to four neighbouring parameters with their moments.
-struct ParameterQuad {
-  Quad weights;
-  Quad firsts;
-  Quad seconds;
-
+struct ParameterQuad : ParameterRun<4> {
   MLPFLEET_DEVICE static ParameterQuad load(const ParameterRows& at, int count) {
-    return {load_some(at.weights, count), load_some(at.first_moment, count),
-            load_some(at.second_moment, count)};
-  }
-  MLPFLEET_DEVICE void update(const Quad& gradient, const Update& rule) {
-    Parameter parameters[4];
-    MLPFLEET_UNROLL
-    for (int i = 0; i < 4; ++i) parameters[i] = {weights[i], {firsts[i], seconds[i]}};
-    update_together(parameters, gradient.values, rule);
-    MLPFLEET_UNROLL
-    for (int i = 0; i < 4; ++i) {
-      weights[i] = parameters[i].weight.value;
-      firsts[i] = parameters[i].moments.first.value;
-      seconds[i] = parameters[i].moments.second.value;
-    }
+    return {{load_some(at.weights, count), load_some(at.first_moment, count),
+             load_some(at.second_moment, count)}};
   }
   MLPFLEET_DEVICE void store(const ParameterRows& at, int count) const {
     store_some(weights, at.weights, count);

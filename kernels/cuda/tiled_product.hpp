@@ -58,8 +58,8 @@ class StageLoader {
     const auto [first, stride, extent] = corner;
     MLPFLEET_UNROLL
     for (int i = 0; i < kStarts; ++i) {
-      const int line = first_line() + (kAlongDepth ? i * kLinesAtOnce : 0);
-      const int place = first_place() + (kAlongDepth ? 0 : i * kRun);
+      const int line = first_line() + i * kLinesAtOnce;
+      const int place = first_place();
       // Past the side's end, a thread copies its last entries again, which needs no predicate.
       starts_[i] = first + (kAlongDepth ? smaller(line, extent - 1) * stride + place
                                         : line * stride + smaller(place, extent - kFloats));
@@ -81,10 +81,9 @@ class StageLoader {
       if (copy * turns / (kStarts * kPerStart) != turn) continue;
       const int i = copy / kPerStart;
       const int term = copy % kPerStart * kTermsAtOnce;
-      copy_if<kFloats>(
-          term < terms_left_,
-          to_ + (kAlongDepth ? offset_of(i * kLinesAtOnce, term) : offset_of(term, i * kRun)),
-          starts_[i] + (kAlongDepth ? term : copy % kPerStart * line_step_));
+      copy_if<kFloats>(term < terms_left_,
+                       to_ + (kAlongDepth ? offset_of(i * kLinesAtOnce, term) : offset_of(term, 0)),
+                       starts_[i] + (kAlongDepth ? term : copy % kPerStart * line_step_));
       if (copy % kPerStart == kPerStart - 1) starts_[i] += step_;
     }
   }

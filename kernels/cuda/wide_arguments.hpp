@@ -101,7 +101,7 @@ struct WideWeightGradientProduct {
   Stacked<float> bias_gradient;
   /// If not 0, the grid's z is a block of samples, and their gradients are stored this far apart.
   std::ptrdiff_t block_stride = 0;
-  /// If given, the finished gradient updates these straight from registers.
+  /// If given, the finished gradient updates these, and is not stored.
   LayerParameters update = {};
 
   /// Both operands are transposed, a float at a time.

@@ -110,7 +110,6 @@ TEST_F(EmulatedCard, SmallNetworksShareAMultiprocessorIfThereAreEnough) {
 }
 
 TEST_F(EmulatedCard, AutoLeavesAFewSmallNetworksToTheCpu) {
-  settings.devices = {{.multiprocessors = 100}};
   const auto backend = make_backend("auto", {.threads = 1});
   const auto uses_the_card = [&](const std::vector<Job>& jobs) {
     observed.launches = {0};
@@ -119,8 +118,8 @@ TEST_F(EmulatedCard, AutoLeavesAFewSmallNetworksToTheCpu) {
   };
   const Job small = make_job({{12, 40, 2}, 32, 32});
   EXPECT_FALSE(uses_the_card({small, small}));
-  EXPECT_TRUE(uses_the_card(std::vector(8, small)));
-  EXPECT_TRUE(uses_the_card({make_job({{64, 64, 2}, 32, 32})}));
+  EXPECT_TRUE(uses_the_card({small, small, small}));
+  EXPECT_TRUE(uses_the_card({small, make_job({{64, 64, 2}, 32, 32})}));
 }
 
 TEST_F(EmulatedCard, AGroupUploadsNothingBetweenItsSteps) {

@@ -97,7 +97,7 @@ TEST_P(OnACard, ValidationTakesMoreSamplesAtOnceThanItsInputsHaveRoomFor) {
 TEST_P(OnACard, LongEpochsAndLargeBatchesGiveTheCpusBits) {
   std::vector<Job> jobs{thinning_job({1, 4, 2}, 270, 1),       // More steps than a backlog holds.
                         thinning_job({2, 9, 8, 2}, 600, 530),  // Three blocks of samples.
-                        thinning_job({3, 100, 70, 2}, 60, 40)};
+                        thinning_job({3, 100, 70, 2}, 60, 40), thinning_job({160, 256, 2}, 16, 8)};
   jobs[0].settings.beta2 = 0.5F;
   jobs[1].validation = slice(jobs[1].shape, jobs[1].training, 0, 400);
   for (Job& job : jobs) job.settings.max_epochs = 1;
@@ -138,6 +138,29 @@ TEST_P(OnACard, TheWidePathGivesTheCpusBitsWithEachTile) {
   for (const int rows : {8, 32, 64, 128}) {
     EXPECT_TRUE(have_same_bits(fit_tuned(jobs, {.path = Path::wide, .tile_rows = rows}), expected))
         << "tiles of " << rows << " rows";
+  }
+}
+
+TEST_P(OnACard, AdamsShortcutGivesTheCpusBitsForSecondMomentsOfEverySize) {
+  Job job = make_job({{512, 256, 2}, 1, 1});
+  const std::vector<float> zeros(job.parameters.size());
+  // Inputs of 0 give no gradient, so the moments stay near these.
+  const DataView batch{1, zeros.data(), job.training.labels};
+  TrainerState state{zeros, random_floats(zeros.size(), 1), random_floats(zeros.size(), 2, 0.5F),
+                     1};
+  for (std::size_t at = 0; at < zeros.size(); ++at) {
+    state.second_moment[at] =
+        std::ldexp(1 + state.second_moment[at], static_cast<int>(at / 4 % 240) - 120);
+  }
+  for (const float epsilon : {1e-20F, 1e-7F, 0.3F}) {
+    job.settings.epsilon = epsilon;
+    const auto after_a_step = [&](const Backend& any) {
+      const auto trainer = any.trainer(job.shape, zeros, job.settings);
+      trainer->set_state(state);
+      trainer->step(batch);
+      return bits_of(trainer->state().parameters);
+    };
+    EXPECT_TRUE(after_a_step(*backend) == after_a_step(*make_backend("portable"))) << epsilon;
   }
 }
 

@@ -69,7 +69,7 @@ struct Thread {
   // With one token, a thread that had run ahead to the next barrier would pass on its later writes.
   int barriers = 0;
   int warp_barriers = 0;
-  std::array<Copy, 128> copies;
+  std::array<Copy, 512> copies;
   int started_copies = 0;
   std::size_t committed_batches = 0;
 };
