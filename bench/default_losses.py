@@ -51,9 +51,16 @@ def noisy_line(seed: int) -> Any:
     return X[:400], X[400:], truth[:400] + random.normal(size=400), truth[400:]
 
 
-def table(path: str, target: str) -> Source:
+def read_table(path: str, target: str) -> tuple[Any, Any]:
+    """The inputs as a data frame, and the targets, of the rows that have one."""
     frame = pd.read_csv(path, header=None if target.isdigit() else 0)
-    y = frame.pop(int(target) - 1 if target.isdigit() else target).to_numpy()
+    column = int(target) - 1 if target.isdigit() else target
+    frame = frame.dropna(subset=column)
+    return frame, frame.pop(column).to_numpy()
+
+
+def table(path: str, target: str) -> Source:
+    frame, y = read_table(path, target)
     inputs = pd.get_dummies(frame).astype(float)
     return splits_of(inputs.fillna(inputs.median()).to_numpy(), y)
 

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <string>
 
+#include "nn/encoder.hpp"
+#include "nn/ramps.hpp"
 #include "nn/scaling.hpp"
 #include "support/require.hpp"
 
@@ -43,37 +45,91 @@ void normalise_rows(std::span<double> rows, std::size_t width) {
   }
 }
 
+/// Adds the numbers whose logarithms are given, and returns the sum's.
+float add_logarithms(double one, double other) {
+  return static_cast<float>(std::max(one, other) + std::log1p(std::exp(-std::abs(one - other))));
+}
+
+int width_of(const Model& model, Columns columns) {
+  return columns.empty() ? model.columns()
+                         : static_cast<int>(std::min<std::size_t>(columns.size(), INT32_MAX));
+}
+
 }  // namespace
 
 ModelPredictor::ModelPredictor(const Backend& backend, const Model& model)
-    : shape_(model.network.shape),
-      input_scaling_(model.input_scaling),
-      output_scaling_(model.output_scaling) {
+    : model_{.network = {model.network.shape, {}},
+             .input_names = model.input_names,
+             .input_scaling = model.input_scaling,
+             .output_scaling = model.output_scaling,
+             .encodings = model.encodings,
+             .ramps = model.ramps} {
   check(model);
-  network_ = backend.predictor(shape_, model.network.parameters);
+  unfamiliar_.resize(model.columns());
+  members_.push_back(backend.predictor(model.network.shape, model.network.parameters));
+  for (const std::vector<float>& member : model.other_members)
+    members_.push_back(backend.predictor(model.network.shape, member));
+}
+
+void ModelPredictor::run_members(std::size_t rows, Output kind) {
+  std::span<const float> inputs = scaled_inputs_;
+  if (!model_.ramps.empty()) {
+    features_.resize(rows * model_.ramps.size());
+    nn::apply_ramps(model_.ramps, inputs, inputs.size() / rows, features_.data());
+    inputs = features_;
+  }
+  scaled_outputs_.resize(rows * model_.network.shape.outputs());
+  members_.front()->predict(inputs, scaled_outputs_, kind);
+  if (members_.size() == 1) return;
+
+  const bool are_logarithms = kind == Output::log_probabilities;
+  member_outputs_.resize(scaled_outputs_.size());
+  for (const auto& member : std::span(members_).subspan(1)) {
+    member->predict(inputs, member_outputs_, kind);
+    std::ranges::transform(scaled_outputs_, member_outputs_, scaled_outputs_.begin(),
+                           [&](float sum, float output) {
+                             return are_logarithms ? add_logarithms(sum, output) : sum + output;
+                           });
+  }
+  const auto count = static_cast<float>(members_.size());
+  for (float& sum : scaled_outputs_)
+    sum = are_logarithms ? std::min(sum - std::log(count), 0.0F) : sum / count;
 }
 
 void ModelPredictor::predict(Values inputs, Outputs outputs, Output kind,
                              const std::stop_token& stop) {
-  const std::size_t rows = nn::row_count("inputs", inputs, shape_.inputs());
-  const std::size_t width = shape_.outputs();
-  const Values room = std::visit([](auto span) { return Values(span); }, outputs);
-  require_count("rows of outputs", nn::row_count("outputs", room, shape_.outputs()), rows);
-  nn::check_values("inputs", inputs, shape_.inputs());
+  predict(inputs, Columns(), outputs, kind, stop);
+}
 
-  const std::size_t block = std::min(kBlockValues / std::max(shape_.inputs(), shape_.outputs()),
-                                     kBlockMultiplyAdds / shape_.parameter_count());
-  for (std::size_t first = 0; first < rows && !stop.stop_requested(); first += block) {
-    const std::size_t count = std::min(block, rows - first);
-    scaled_inputs_.resize(count * shape_.inputs());
-    scaled_outputs_.resize(count * width);
-    nn::scale_rows(inputs, first * shape_.inputs(), input_scaling_, scaled_inputs_);
-    network_->predict(scaled_inputs_, scaled_outputs_, kind);
+void ModelPredictor::predict(Values inputs, Columns columns, Outputs outputs, Output kind,
+                             const std::stop_token& stop) {
+  const Shape& shape = model_.network.shape;
+  const nn::GivenColumns given(inputs, width_of(model_, columns), columns);
+  const std::size_t width = shape.outputs();
+  const Values room = std::visit([](auto span) { return Values(span); }, outputs);
+  require_count("rows of outputs", nn::row_count("outputs", room, shape.outputs()), given.rows());
+  const nn::Encoder encoder(model_, given);
+
+  const std::size_t widest = std::max({encoder.inputs(), model_.ramps.size(), width});
+  const std::size_t block = std::clamp<std::size_t>(
+      kBlockMultiplyAdds / (shape.parameter_count() * members_.size()), 1, kBlockValues / widest);
+  for (std::size_t first = 0; first < given.rows() && !stop.stop_requested(); first += block) {
+    const std::size_t count = std::min(block, given.rows() - first);
+    scaled_inputs_.resize(count * encoder.inputs());
+    if (encoder.changes_nothing()) {
+      nn::scale_rows(inputs, first * encoder.inputs(), model_.input_scaling, scaled_inputs_);
+    } else {
+      nn::scale_rows(encoder.encode(first, count, unfamiliar_), 0, model_.input_scaling,
+                     scaled_inputs_);
+    }
+    run_members(count, kind);
     std::visit(
-        [&](auto span) { unscale_rows(scaled_outputs_, width, output_scaling_, span, first); },
+        [&](auto span) {
+          unscale_rows(scaled_outputs_, width, model_.output_scaling, span, first);
+        },
         outputs);
     const auto* const doubles = std::get_if<std::span<double>>(&outputs);
-    if (doubles != nullptr && shape_.is_classifier() && kind == Output::values) {
+    if (doubles != nullptr && shape.is_classifier() && kind == Output::values) {
       normalise_rows(doubles->subspan(first * width, count * width), width);
     }
   }
@@ -81,10 +137,15 @@ void ModelPredictor::predict(Values inputs, Outputs outputs, Output kind,
 
 std::vector<double> predict(const Backend& backend, const Model& model, Values inputs, Output kind,
                             const std::stop_token& stop) {
+  return predict(backend, model, inputs, Columns(), kind, stop);
+}
+
+std::vector<double> predict(const Backend& backend, const Model& model, Values inputs,
+                            Columns columns, Output kind, const std::stop_token& stop) {
   ModelPredictor predictor(backend, model);
-  const Shape& shape = model.network.shape;
-  std::vector<double> outputs(nn::row_count("inputs", inputs, shape.inputs()) * shape.outputs());
-  predictor.predict(inputs, outputs, kind, stop);
+  std::vector<double> outputs(nn::row_count("inputs", inputs, width_of(model, columns)) *
+                              model.network.shape.outputs());
+  predictor.predict(inputs, columns, outputs, kind, stop);
   return outputs;
 }
 

@@ -40,18 +40,6 @@ void silence_constant_inputs(const Scaling& measured, Network& network) {
   }
 }
 
-/// Likewise, an output whose parameters are 0 predicts a constant response exactly, and stays so.
-void silence_constant_responses(const Scaling& measured, Network& network) {
-  const int last = network.shape.layers() - 1;
-  const std::size_t units = network.shape.widths[last];
-  float* const weights = &network.parameters[network.shape.weight_offset(last)];
-  for (std::size_t output = 0; output < measured.scale.size(); ++output) {
-    if (measured.scale[output] > 0) continue;
-    std::fill_n(weights + output * units, units, 0.0F);
-    network.parameters[network.shape.bias_offset(last) + output] = 0;
-  }
-}
-
 Scaling with_constant_columns_scaled_by(double scale, Scaling measured) {
   std::replace(measured.scale.begin(), measured.scale.end(), 0.0, scale);
   return measured;
@@ -139,8 +127,7 @@ Beginning begin_afresh(const TrainTask& task, const WeightedSamples& data,
   const Shape& shape = beginning.network.shape;
   if (shape.is_classifier()) return beginning;
   beginning.of_targets = measure_responses(options, data, shape, least_scales);
-  const Scaling plain = measure_columns(data.samples.targets, data.samples.outputs);
-  silence_constant_responses(for_each_level(plain, shape.levels()), beginning.network);
+  silence_constant_responses(data.samples.targets, beginning.network);
   return beginning;
 }
 
@@ -170,7 +157,6 @@ Beginning begin(const TrainTask& task, const WeightedSamples& data, Model& model
   Shape& shape = beginning.network.shape;
   if (shape.loss == Loss::huber)
     shape.huber_delta = scaled_huber_delta(task.options, data, beginning);
-  if (start != nullptr) model = *start;
   model.input_scaling = with_constant_columns_scaled_by(1, beginning.of_inputs);
   model.output_scaling =
       with_constant_columns_scaled_by(1, for_each_level(beginning.of_targets, shape.levels()));
@@ -235,6 +221,19 @@ Job job_of(const TrainTask& task, Network network, PreparedData prepared,
 
 }  // namespace
 
+void silence_constant_responses(Values responses, Network& network) {
+  const Shape& shape = network.shape;
+  const Scaling measured =
+      for_each_level(measure_columns(responses, shape.targets()), shape.levels());
+  const int last = shape.layers() - 1;
+  const std::size_t units = shape.widths[last];
+  for (std::size_t output = 0; output < measured.scale.size(); ++output) {
+    if (measured.scale[output] > 0) continue;
+    std::fill_n(&network.parameters[shape.weight_offset(last) + output * units], units, 0.0F);
+    network.parameters[shape.bias_offset(last) + output] = 0;
+  }
+}
+
 Shape shape_of(const TrainTask& task) {
   Shape shape{.widths = {task.samples.columns},
               .loss = task.samples.loss,
@@ -259,8 +258,14 @@ TrainingSettings settings_for(const TrainTask& task, std::size_t rows, std::size
   if (settings.l1 == kAutoL1)
     settings.l1 = std::min(1 / static_cast<float>(rows_before + rows), most_l1);
   if (settings.batch_size == kAutoBatchSize) {
+    const std::size_t steps = task.options.ensemble ? 32 : 16;
     settings.batch_size =
-        static_cast<int>(std::clamp<std::size_t>(std::bit_floor(rows / 16), 16, 256));
+        static_cast<int>(std::clamp<std::size_t>(std::bit_floor(rows / steps), 16, 256));
+  }
+  if (task.options.ensemble && settings.max_epochs == kAutoEpochs) {
+    // Unlike a power, square roots round alike on every machine.
+    const double fourth_root = std::sqrt(std::sqrt(static_cast<double>(rows)));
+    settings.max_epochs = static_cast<int>(std::clamp(300 / fourth_root, 10.0, 100.0));
   }
   if (std::cmp_greater(settings.batch_size, rows)) settings.batch_size = static_cast<int>(rows);
   return settings;
@@ -289,12 +294,24 @@ Job prepare_job(const TrainTask& task, Model& model, std::span<const double> lea
                 settings_for(task, data.rows()));
 }
 
-Model new_model(const TrainTask& task) {
-  Model model;
+Job prepare_folds(const TrainTask& task, Model& model, std::span<const double> least_scales,
+                  std::vector<std::size_t>& fold_starts) {
+  constexpr std::size_t kFolds = 5;
+  const WeightedSamples data(task.samples, class_factors(task.samples, task.options));
+  Beginning beginning = begin(task, data, model, least_scales);
+  Folds folds =
+      deal_folds(data.samples, kFolds, kernels::random_bits(task.options.seed, kSplitStream),
+                 beginning.of_inputs);
+  fold_starts = std::move(folds.starts);
+  PreparedData prepared{{data, folds.rows, beginning}};
+  return job_of(task, std::move(beginning.network), std::move(prepared),
+                settings_for(task, data.rows()));
+}
+
+void start_model(const TrainTask& task, Model& model) {
   const WeightedSamples data(task.samples, class_factors(task.samples, task.options));
   Network network = begin(task, data, model).network;
   model.network = std::move(network);
-  return model;
 }
 
 Job prepare_piece(const TrainTask& task, StreamState& stream, Model& model) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// From a task in the data's own units to a job that a backend can train.
+// From a task on plain numbers, in their own units, to a job that a backend can train.
 
 #include <cstddef>
 
@@ -18,8 +18,15 @@ TrainingSettings settings_for(const TrainTask& task, std::size_t rows, std::size
 /// the responses.
 Job prepare_job(const TrainTask& task, Model& model, std::span<const double> least_scales);
 
-/// The model that the job starts as.
-Model new_model(const TrainTask& task);
+/// Like `prepare_job`, but all rows are for training, and lie fold after fold.
+Job prepare_folds(const TrainTask& task, Model& model, std::span<const double> least_scales,
+                  std::vector<std::size_t>& fold_starts);
+
+/// An output whose parameters are 0 predicts a constant response exactly, and stays so.
+void silence_constant_responses(Values responses, Network& network);
+
+/// Gives the model the scaling and the network that the job starts with.
+void start_model(const TrainTask& task, Model& model);
 
 /// Like `prepare_job`, for a piece of a stream: all its rows are for training, and lie in the order
 /// of use. Counts them, and their weight, in `stream`.

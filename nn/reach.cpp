@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "mlpfleet/predict.hpp"
+#include "nn/encoded_task.hpp"
 #include "nn/scaling.hpp"
 #include "nn/weighted_samples.hpp"
 
@@ -18,7 +19,8 @@ std::vector<double> scales_within_reach(const Backend& backend, const TrainTask&
   const Scaling& scaling = trained.output_scaling;
   if (shape.loss == Loss::squared || scaling.scale.empty() || task.options.start != nullptr)
     return {};
-  const WeightedSamples data(task.samples, {});
+  const EncodedTask encoded(task, trained);
+  const WeightedSamples data(encoded.samples, {});
   const std::size_t outputs = shape.outputs();
   const auto distance = [&](double value, std::size_t at) {
     return std::abs(value - scaling.mean[at % outputs]) / scaling.scale[at % outputs];
@@ -31,7 +33,10 @@ std::vector<double> scales_within_reach(const Backend& backend, const TrainTask&
     ++first_far;
   if (first_far == data.rows() * outputs) return {};
 
-  const std::vector<double> predicted = predict(backend, trained, data.samples.inputs);
+  Model on_encoded = trained;
+  on_encoded.input_names.clear();
+  on_encoded.encodings.assign(data.samples.columns, {});
+  const std::vector<double> predicted = predict(backend, on_encoded, data.samples.inputs);
   std::vector<std::vector<double>> headed_for(shape.targets());
   for (std::size_t at = 0; at < predicted.size(); ++at) {
     if (distance(predicted[at], at) <= kHeadingOut) continue;

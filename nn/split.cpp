@@ -4,6 +4,7 @@
 #include <bit>
 #include <numeric>
 #include <span>
+#include <tuple>
 
 #include "kernels/random.hpp"
 #include "nn/scaling.hpp"
@@ -133,6 +134,36 @@ Split split_rows(const Samples& samples, double fraction, std::uint64_t key,
                             [&](std::uint32_t row) { return !held_out[originals[row]]; });
   split.validation_rows = split.rows.end() - first_held_out;
   return split;
+}
+
+Folds deal_folds(const Samples& samples, std::size_t count, std::uint64_t key,
+                 const Scaling& of_inputs) {
+  const std::size_t rows = value_count(samples.inputs) / samples.columns;
+  count = std::min(count, rows);
+  RowNumbers originals = originals_of(samples, rows, of_inputs);
+  RowNumbers copies(rows);
+  for (const std::uint32_t original : originals) ++copies[original];
+  std::vector<std::tuple<std::int32_t, std::uint64_t, std::uint32_t>> deck;
+  for (std::uint32_t row = 0; row < rows; ++row) {
+    // A row with the copies for half a fold is too large a part of the data to train without.
+    if (2 * count * copies[originals[row]] > rows) originals[row] = row;
+    if (originals[row] != row) continue;
+    deck.emplace_back(samples.labels.empty() ? 0 : samples.labels[row],
+                      kernels::random_bits(key, row), row);
+  }
+  std::ranges::sort(deck);
+  RowNumbers fold_of(rows);
+  for (std::size_t place = 0; place < deck.size(); ++place)
+    fold_of[std::get<2>(deck[place])] = place % count;
+
+  Folds folds{{}, {0}};
+  for (std::size_t fold = 0; fold < count; ++fold) {
+    for (std::uint32_t row = 0; row < rows; ++row) {
+      if (fold_of[originals[row]] == fold) folds.rows.push_back(row);
+    }
+    folds.starts.push_back(folds.rows.size());
+  }
+  return folds;
 }
 
 }  // namespace mlpfleet::nn

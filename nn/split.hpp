@@ -19,4 +19,14 @@ struct Split {
 Split split_rows(const Samples& samples, double fraction, std::uint64_t key,
                  const Scaling& of_inputs = {});
 
+struct Folds {
+  std::vector<std::uint32_t> rows;  ///< Fold after fold.
+  std::vector<std::size_t> starts;  ///< Of each fold, and then the end of the last.
+};
+
+/// Deals the rows out at random to `count` folds, or with fewer rows to one each. Every fold gets
+/// its share of each class. Copies stay together as in `split_rows`.
+Folds deal_folds(const Samples& samples, std::size_t count, std::uint64_t key,
+                 const Scaling& of_inputs);
+
 }  // namespace mlpfleet::nn

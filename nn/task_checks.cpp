@@ -6,6 +6,7 @@
 #include <string>
 
 #include "mlpfleet/train.hpp"
+#include "nn/encoded_task.hpp"
 #include "nn/preparation.hpp"
 #include "nn/scaling.hpp"
 #include "nn/weighted_samples.hpp"
@@ -52,7 +53,6 @@ std::size_t check_samples(const Samples& samples, const Shape& shape, const Trai
   require_between("the number of rows", rows, 1, kMaxSamples);
   require(samples.labels.empty() != (nn::value_count(samples.targets) == 0),
           "give either labels or targets");
-  nn::check_values("inputs", samples.inputs, samples.columns);
   if (samples.labels.empty()) {
     require(options.class_weights.empty() && !options.balance_classes,
             "class weights need a label for each row");
@@ -87,7 +87,6 @@ std::string listed(const std::vector<int>& widths) {
 }
 
 void check_start(const Model& start, const Shape& shape, float huber_delta) {
-  check(start);
   const Shape& earlier = start.network.shape;
   if (earlier.widths != shape.widths) {
     throw InvalidInput("the model to go on from has layers of " + listed(earlier.widths) +
@@ -114,6 +113,10 @@ bool are_probabilities(Values row) {
 }
 
 void check(const TrainTask& task) {
+  nn::check_encoded(nn::EncodedTask(task, nn::choose_encodings(task).model));
+}
+
+void nn::check_encoded(const TrainTask& task) {
   const TrainOptions& options = task.options;
   const Shape shape = nn::shape_of(task);
   check(shape);
@@ -137,6 +140,13 @@ void check(const TrainTask& task) {
     check_validation(task, shape);
   }
   if (options.start != nullptr) check_start(*options.start, shape, options.huber_delta);
+  if (!options.ensemble) return;
+  require(validation.columns == 0,
+          "an ensemble holds its own rows out, and takes no validation data");
+  require(options.start == nullptr, "an ensemble cannot go on from another model");
+  require(options.standardise, "an ensemble always standardises");
+  const nn::WeightedSamples data(task.samples, nn::class_factors(task.samples, options));
+  require(data.rows() >= 2, "an ensemble cannot hold rows out of 1 sample");
 }
 
 }  // namespace mlpfleet

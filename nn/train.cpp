@@ -7,6 +7,9 @@
 #include <utility>
 
 #include "mlpfleet/failure.hpp"
+#include "nn/encoded_task.hpp"
+#include "nn/ensemble.hpp"
+#include "nn/held_out.hpp"
 #include "nn/longest_first.hpp"
 #include "nn/preparation.hpp"
 #include "nn/reach.hpp"
@@ -25,13 +28,20 @@ double cost_of(const TrainTask& task) {
 /// One training of a task.
 struct Attempt {
   std::size_t task;
+  double cost;
   std::vector<double> least_scales = {};
   int epochs_reported = 0;
+
+  /// Leaves scales in a first attempt that needs a second.
+  void review(const Backend& backend, const TrainTask& given, const TrainResult& result) {
+    if (!least_scales.empty() || result.fit.stop_reason == StopReason::diverged) return;
+    least_scales = nn::scales_within_reach(backend, given, result.model);
+  }
 };
 
-std::vector<double> costs_of(std::span<const Attempt> attempts, std::span<const TrainTask> tasks) {
+std::vector<double> costs_of(std::span<const Attempt> attempts) {
   std::vector<double> costs;
-  for (const Attempt& attempt : attempts) costs.push_back(cost_of(tasks[attempt.task]));
+  for (const Attempt& attempt : attempts) costs.push_back(attempt.cost);
   return costs;
 }
 
@@ -40,14 +50,13 @@ class TaskFleet final : public nn::LongestFirst {
  public:
   TaskFleet(const Backend& backend, std::span<Attempt> attempts, std::span<const TrainTask> tasks,
             std::vector<TrainResult>& results, const TrainProgress& on_progress)
-      : LongestFirst(costs_of(attempts, tasks)),
+      : LongestFirst(costs_of(attempts)),
         backend_(backend),
         attempts_(attempts),
         tasks_(tasks),
         results_(results),
         on_progress_(on_progress) {}
 
-  /// Leaves scales in a first attempt that needs a second.
   void finish(const Job& job, FitResult fit) override {
     Attempt& attempt = attempts_[job.id];
     const TrainTask& task = tasks_[attempt.task];
@@ -58,11 +67,15 @@ class TaskFleet final : public nn::LongestFirst {
     result.training_rows = job.training.size;
     result.validation_rows = job.validation.size;
     result.constant_validation_loss = job.validation.size > 0 ? constant_loss : 0;
+    if (job.validation.size > 0 && fit.stop_reason != StopReason::diverged) {
+      Evaluation held_out(job.shape);
+      const std::span<const float> parameters = fit.parameters;
+      nn::evaluate_mean(backend_, job.shape, {&parameters, 1}, job.validation, held_out);
+      result.validation_score = held_out.score();
+    }
     result.model.network = {job.shape, std::exchange(fit.parameters, {})};
     result.fit = std::move(fit);
-    if (attempt.least_scales.empty() && result.fit.stop_reason != StopReason::diverged) {
-      attempt.least_scales = nn::scales_within_reach(backend_, task, result.model);
-    }
+    attempt.review(backend_, task, result);
   }
 
   void progress(const Job& job, int epochs_done) override {
@@ -80,7 +93,8 @@ class TaskFleet final : public nn::LongestFirst {
  private:
   Job make_job(std::size_t index) override {
     const Attempt& attempt = attempts_[index];
-    return nn::prepare_job(tasks_[attempt.task], results_[attempt.task].model,
+    Model& model = results_[attempt.task].model;
+    return nn::prepare_job(nn::EncodedTask(tasks_[attempt.task], model), model,
                            attempt.least_scales);
   }
 
@@ -91,28 +105,49 @@ class TaskFleet final : public nn::LongestFirst {
   const TrainProgress& on_progress_;
 };
 
+void run_attempts(const Backend& backend, std::span<Attempt> attempts,
+                  std::span<const TrainTask> tasks, std::vector<TrainResult>& results,
+                  const std::stop_token& stop, const TrainProgress& progress) {
+  const auto ensembles = std::stable_partition(
+      attempts.begin(), attempts.end(),
+      [&](const Attempt& attempt) { return !tasks[attempt.task].options.ensemble; });
+  TaskFleet fleet(backend, {attempts.begin(), ensembles}, tasks, results, progress);
+  if (fleet.size() > 0) backend.fit(fleet, stop);
+  for (Attempt& attempt : std::span(ensembles, attempts.end())) {
+    if (stop.stop_requested()) return;
+    TrainResult& result = results[attempt.task];
+    nn::train_ensemble(backend, nn::EncodedTask(tasks[attempt.task], result.model),
+                       attempt.least_scales, result, stop, [&](int epochs) {
+                         if (progress) progress(attempt.task, epochs);
+                       });
+    if (!stop.stop_requested()) attempt.review(backend, tasks[attempt.task], result);
+  }
+}
+
 }  // namespace
 
 std::vector<TrainResult> train(const Backend& backend, std::span<const TrainTask> tasks,
                                std::stop_token stop, const TrainProgress& progress) {
   std::vector<TrainResult> results(tasks.size());
   std::vector<Attempt> attempts;
-  for (const TrainTask& task : tasks) {
+  for (std::size_t index = 0; index < tasks.size(); ++index) {
     if (stop.stop_requested()) return results;
-    naming_item("task", attempts.size(), tasks.size(), [&] { check(task); });
-    attempts.push_back({attempts.size()});
+    naming_item("task", index, tasks.size(), [&] {
+      results[index] = nn::choose_encodings(tasks[index]);
+      const nn::EncodedTask encoded(tasks[index], results[index].model);
+      nn::check_encoded(encoded);
+      attempts.push_back({index, cost_of(encoded)});
+    });
+    if (const auto& tell = tasks[index].options.on_columns) tell(results[index].columns);
   }
-  TaskFleet fleet(backend, attempts, tasks, results, progress);
-  backend.fit(fleet, stop);
+  run_attempts(backend, attempts, tasks, results, stop, progress);
 
   std::erase_if(attempts, [](const Attempt& attempt) { return attempt.least_scales.empty(); });
-  if (attempts.empty()) return results;
   for (Attempt& attempt : attempts) {
     attempt.epochs_reported = 0;
-    results[attempt.task] = {};
+    results[attempt.task] = nn::choose_encodings(tasks[attempt.task]);
   }
-  TaskFleet again(backend, attempts, tasks, results, progress);
-  backend.fit(again, std::move(stop));
+  run_attempts(backend, attempts, tasks, results, stop, progress);
   return results;
 }
 
@@ -126,21 +161,32 @@ TrainResult train(const Backend& backend, const Samples& samples, const TrainOpt
   return result;
 }
 
+int most_epochs(const TrainTask& task) {
+  require_between("the number of columns", task.samples.columns, 1, kMaxWidth);
+  return nn::settings_for(task, nn::row_count("inputs", task.samples.inputs, task.samples.columns))
+      .max_epochs;
+}
+
 Model untrained_model(const TrainTask& task) {
-  check(task);
-  return nn::new_model(task);
+  require(!task.options.ensemble, "an ensemble has no untrained model");
+  Model model = nn::choose_encodings(task).model;
+  const nn::EncodedTask encoded(task, model);
+  nn::check_encoded(encoded);
+  nn::start_model(encoded, model);
+  return model;
 }
 
 TrainResult train_on_piece(const Backend& backend, const TrainTask& task, StreamState& state,
                            const std::stop_token& stop) {
-  check(task);
+  TrainResult result = nn::choose_encodings(task);
+  const nn::EncodedTask encoded(task, result.model);
+  nn::check_encoded(encoded);
   require(task.options.start != nullptr, "training on a piece needs a model to start from");
   require(!task.options.balance_classes,
           "one piece of the data cannot tell how to balance the classes; give their weights");
   require(task.options.validation.columns == 0, "training on a piece takes no validation rows");
-  TrainResult result;
   StreamState next{.rows = state.rows, .mean_weight = state.mean_weight};
-  Job job = nn::prepare_piece(task, next, result.model);
+  Job job = nn::prepare_piece(encoded, next, result.model);
   const auto trainer = backend.trainer(job.shape, job.parameters, job.settings);
   if (const TrainerState& earlier = state.optimiser; earlier.steps > 0) {
     trainer->set_state(

@@ -52,7 +52,7 @@ std::vector<float> quantiles_from(const float* levels, int count) {
   return {not_null(levels, "the list of quantiles"), levels + count};
 }
 
-Samples samples_from(const mlpf_data& data, int loss) {
+Samples samples_from(const mlpf_data& data, int loss, Columns columns) {
   require_between("the number of rows", data.rows, 1, kMaxSamples);
   require_between("the number of columns", data.columns, 1, kMaxWidth);
   require_between("the number of outputs", data.outputs, 1, kMaxWidth);
@@ -62,7 +62,8 @@ Samples samples_from(const mlpf_data& data, int loss) {
           .labels = span_or_empty(data.labels, data.rows),
           .targets = span_or_empty(data.targets, data.rows * data.outputs),
           .loss = loss_from(loss),
-          .weights = span_or_empty(data.weights, data.rows)};
+          .weights = span_or_empty(data.weights, data.rows),
+          .described = columns};
 }
 
 }  // namespace
@@ -113,29 +114,51 @@ Initialisation initialisation_from(int value) {
   return static_cast<Initialisation>(value);
 }
 
-TrainTask task_from(const mlpf_task& task) {
-  const Samples samples = samples_from(task.data, task.loss);
-  const std::span class_weights = span_or_empty(task.class_weights, samples.outputs);
-  return {samples,
-          {.hidden = widths_from(task.hidden, task.hidden_count),
-           .training = settings_from(task.settings),
-           .standardise = task.standardise != 0,
-           .validation_fraction = task.validation_fraction,
-           .seed = task.seed,
-           .initialisation = initialisation_from(task.initialisation),
-           .huber_delta = task.huber_delta,
-           .quantiles = quantiles_from(task.quantiles, task.quantile_count),
-           .class_weights = {class_weights.begin(), class_weights.end()},
-           .balance_classes = task.balance_classes != 0,
-           .validation =
-               task.validation.rows == 0 ? Samples{} : samples_from(task.validation, task.loss)}};
+std::vector<Column> columns_from(const mlpf_column* columns, int count) {
+  if (columns == nullptr) return {};
+  require_between("the number of columns", count, 1, kMaxWidth);
+  std::vector<Column> described;
+  for (const mlpf_column& column : std::span(columns, count)) {
+    require_between("a column's use", column.use, int{MLPF_COLUMN_AUTOMATIC},
+                    int{MLPF_COLUMN_CATEGORIES});
+    // A float holds no larger place exactly.
+    require_between("the number of a column's texts", column.text_count, 0, 1 << 24);
+    Column& added = described.emplace_back(
+        Column{column.name == nullptr ? "" : column.name, {}, static_cast<ColumnUse>(column.use)});
+    for (std::size_t place = 0; place < column.text_count; ++place) {
+      added.texts.emplace_back(
+          not_null(not_null(column.texts, "the list of texts")[place], "a text"));
+    }
+  }
+  return described;
 }
 
-Rows rows_from(const Shape& shape, std::size_t rows, const float* inputs, int input_columns,
-               float* outputs, int output_columns) {
+TrainTask task_from(const mlpf_task& task, Columns columns) {
+  const Samples samples = samples_from(task.data, task.loss, columns);
+  const std::span class_weights = span_or_empty(task.class_weights, samples.outputs);
+  return {
+      samples,
+      {.hidden = widths_from(task.hidden, task.hidden_count),
+       .training = settings_from(task.settings),
+       .standardise = task.standardise != 0,
+       .validation_fraction = task.validation_fraction,
+       .seed = task.seed,
+       .initialisation = initialisation_from(task.initialisation),
+       .huber_delta = task.huber_delta,
+       .quantiles = quantiles_from(task.quantiles, task.quantile_count),
+       .class_weights = {class_weights.begin(), class_weights.end()},
+       .balance_classes = task.balance_classes != 0,
+       .validation = task.validation.rows == 0 ? Samples{}
+                                               : samples_from(task.validation, task.loss, columns),
+       .max_categories = task.max_categories == 0 ? kDefaultMaxCategories : task.max_categories,
+       .ensemble = task.ensemble != 0}};
+}
+
+Rows rows_from(int inputs_wanted, int outputs_wanted, std::size_t rows, const float* inputs,
+               int input_columns, float* outputs, int output_columns) {
   require_between("the number of rows", rows, 1, kMaxSamples);
-  require_count("columns of inputs", input_columns, shape.inputs());
-  require_count("columns of outputs", output_columns, shape.outputs());
+  require_count("columns of inputs", input_columns, inputs_wanted);
+  require_count("columns of outputs", output_columns, outputs_wanted);
   return {{not_null(inputs, "inputs"), rows * input_columns},
           {not_null(outputs, "outputs"), rows * output_columns}};
 }

@@ -9,7 +9,8 @@ using namespace mlpfleet::c_api;
 
 struct mlpf_predictor {
   std::shared_ptr<const Backend> backend;
-  Shape shape;
+  int columns;
+  int outputs;
   ModelPredictor predictor;
 };
 
@@ -49,7 +50,7 @@ mlpf_status mlpf_model_describe(const mlpf_model* model, mlpf_model_info* info) 
         .loss = static_cast<int>(shape.loss),
         .parameters = contents.network.parameters.data(),
         .parameter_count = contents.network.parameters.size(),
-        .inputs = shape.inputs(),
+        .inputs = contents.columns(),
         .outputs = shape.outputs(),
         .input_names = data_or_null(model->names.front().input_pointers),
         .output_names = data_or_null(model->names.front().output_pointers),
@@ -59,7 +60,9 @@ mlpf_status mlpf_model_describe(const mlpf_model* model, mlpf_model_info* info) 
         .output_scale = data_or_null(contents.output_scaling.scale),
         .output_bound = shape.output_bound == kUnbounded ? 0 : shape.output_bound,
         .quantiles = data_or_null(shape.quantiles),
-        .quantile_count = static_cast<int>(shape.quantiles.size())};
+        .quantile_count = static_cast<int>(shape.quantiles.size()),
+        .scaled_inputs = static_cast<int>(contents.input_scaling.mean.size()),
+        .members = static_cast<int>(contents.other_members.size()) + 1};
   });
 }
 
@@ -87,18 +90,30 @@ void mlpf_model_destroy(mlpf_model* model) { delete model; }
 mlpf_status mlpf_predictor_create(const mlpf_backend* backend, const mlpf_model* model,
                                   mlpf_predictor** predictor) {
   return create(predictor, [&] {
-    return mlpf_predictor{not_null(backend, "backend")->backend,
-                          not_null(model, "model")->model.network.shape,
-                          ModelPredictor(*backend->backend, model->model)};
+    return mlpf_predictor{
+        not_null(backend, "backend")->backend, not_null(model, "model")->model.columns(),
+        model->model.network.shape.outputs(), ModelPredictor(*backend->backend, model->model)};
   });
 }
 
 mlpf_status mlpf_predict(mlpf_predictor* predictor, size_t rows, const float* inputs,
                          int input_columns, float* outputs, int output_columns) {
   return guarded([&] {
-    const Rows arrays = rows_from(not_null(predictor, "predictor")->shape, rows, inputs,
+    not_null(predictor, "predictor");
+    const Rows arrays = rows_from(predictor->columns, predictor->outputs, rows, inputs,
                                   input_columns, outputs, output_columns);
     predictor->predictor.predict(arrays.inputs, arrays.outputs);
+  });
+}
+
+mlpf_status mlpf_predict_columns(mlpf_predictor* predictor, size_t rows, const float* inputs,
+                                 const mlpf_column* columns, int input_columns, float* outputs,
+                                 int output_columns) {
+  return guarded([&] {
+    const std::vector<Column> described = columns_from(not_null(columns, "columns"), input_columns);
+    const Rows arrays = rows_from(input_columns, not_null(predictor, "predictor")->outputs, rows,
+                                  inputs, input_columns, outputs, output_columns);
+    predictor->predictor.predict(arrays.inputs, described, arrays.outputs);
   });
 }
 

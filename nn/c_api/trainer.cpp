@@ -47,7 +47,8 @@ mlpf_status mlpf_trainer_forward(mlpf_trainer* trainer, size_t rows, const float
                                  int input_columns, float* outputs, int output_columns,
                                  void* stream) {
   return guarded([&] {
-    const Rows arrays = rows_from(not_null(trainer, "trainer")->shape, rows, inputs, input_columns,
+    const Shape& shape = not_null(trainer, "trainer")->shape;
+    const Rows arrays = rows_from(shape.inputs(), shape.outputs(), rows, inputs, input_columns,
                                   outputs, output_columns);
     trainer->trainer->forward(arrays.inputs, arrays.outputs, stream);
   });
@@ -76,7 +77,8 @@ mlpf_status mlpf_trainer_apply(mlpf_trainer* trainer) {
 mlpf_status mlpf_trainer_predict(mlpf_trainer* trainer, size_t rows, const float* inputs,
                                  int input_columns, float* outputs, int output_columns) {
   return guarded([&] {
-    const Rows arrays = rows_from(not_null(trainer, "trainer")->shape, rows, inputs, input_columns,
+    const Shape& shape = not_null(trainer, "trainer")->shape;
+    const Rows arrays = rows_from(shape.inputs(), shape.outputs(), rows, inputs, input_columns,
                                   outputs, output_columns);
     trainer->trainer->predict(arrays.inputs, arrays.outputs);
   });

@@ -1,6 +1,7 @@
 // Initial weights, and whole trainings.
 
 #include <algorithm>
+#include <cmath>
 
 #include "nn/c_api/boundary.hpp"
 #include "nn/c_api/conversions.hpp"
@@ -24,6 +25,18 @@ Job job_from(const mlpf_job& job) {
           .validation = data_from(job.validation, network.shape),
           .settings = settings_from(job.settings),
           .seed = job.seed};
+}
+
+mlpf_task task_with(const TrainOptions& defaults, std::span<const int> hidden) {
+  return {.loss = MLPF_CROSS_ENTROPY,
+          .hidden = hidden.data(),
+          .hidden_count = static_cast<int>(hidden.size()),
+          .settings = to_c(defaults.training),
+          .standardise = defaults.standardise,
+          .validation_fraction = defaults.validation_fraction,
+          .seed = defaults.seed,
+          .initialisation = static_cast<int>(defaults.initialisation),
+          .ensemble = defaults.ensemble};
 }
 
 }  // namespace
@@ -69,15 +82,12 @@ mlpf_status mlpf_fit(const mlpf_backend* backend, mlpf_job* jobs, size_t count) 
 }
 
 mlpf_task mlpf_default_task() {
-  const TrainOptions defaults{.hidden = {}};  // Without its list it allocates nothing.
-  return {.loss = MLPF_CROSS_ENTROPY,
-          .hidden = kDefaultHidden.data(),
-          .hidden_count = kDefaultHidden.size(),
-          .settings = to_c(defaults.training),
-          .standardise = defaults.standardise,
-          .validation_fraction = defaults.validation_fraction,
-          .seed = defaults.seed,
-          .initialisation = static_cast<int>(defaults.initialisation)};
+  return task_with({.hidden = {}}, kDefaultHidden);  // Without its list it allocates nothing.
+}
+
+mlpf_task mlpf_default_ensemble_task() {
+  return task_with({.hidden = {}, .training = kEnsembleSettings, .ensemble = true},
+                   kEnsembleHidden);
 }
 
 mlpf_status mlpf_train(const mlpf_backend* backend, mlpf_task* tasks, size_t count) {
@@ -86,15 +96,21 @@ mlpf_status mlpf_train(const mlpf_backend* backend, mlpf_task* tasks, size_t cou
     for (mlpf_task& task : given) {
       task.model = nullptr;
       task.summary = {};
+      task.validation_score = NAN;
     }
     std::vector<TrainTask> fleet;
+    std::vector<std::vector<Column>> columns(count);
     for (const mlpf_task& task : given) {
-      fleet.push_back(naming_item("task", fleet.size(), count, [&] { return task_from(task); }));
+      fleet.push_back(naming_item("task", fleet.size(), count, [&] {
+        return task_from(task,
+                         columns[fleet.size()] = columns_from(task.columns, task.data.columns));
+      }));
     }
     auto results = train(*not_null(backend, "backend")->backend, fleet);
     for (std::size_t index = 0; index < count; ++index) {
       tasks[index].summary = to_c(results[index].fit);
       if (results[index].fit.stop_reason == StopReason::diverged) continue;
+      tasks[index].validation_score = results[index].validation_score.value_or(NAN);
       tasks[index].model = new mlpf_model(std::move(results[index].model));
     }
     for (std::size_t index = 0; index < count; ++index)

@@ -14,12 +14,12 @@ using Json = nlohmann::json;
 /// Refuses more objects and lists than any model's header has, before they take time or memory.
 inline Json parse_json(std::string_view text) {
   constexpr int kMaxDepth = 8;
-  constexpr int kMaxContainers = 16 * kMaxLayers;
-  int containers = 0;
+  int objects = 0;
+  int lists = 0;
   return Json::parse(text, [&](int depth, Json::parse_event_t event, const Json& /*value*/) {
-    using Event = Json::parse_event_t;
-    if (event == Event::object_start || event == Event::array_start) ++containers;
-    if (depth > kMaxDepth || containers > kMaxContainers) {
+    if (event == Json::parse_event_t::object_start) ++objects;
+    if (event == Json::parse_event_t::array_start) ++lists;
+    if (depth > kMaxDepth || objects > 8 * kMaxLayers || lists > kMaxWidth + 1) {
       throw InvalidInput("its header is nested too deeply, or lists too many tensors");
     }
     return true;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <span>
 
 #include "nn/model_files/dense_layers.hpp"
@@ -17,8 +18,11 @@ using nn::Json;
 using Metadata = std::map<std::string, std::string>;
 
 constexpr const char* kVersionKey = "mlpfleet_format";
-constexpr const char* kVersion = "1";
+constexpr std::array kVersions = {"1", "2"};
 constexpr const char* kChecksumKey = "checksum";
+/// Of the metadata that a reader of format 1 may pass over, and so would not hash.
+constexpr const char* kColumnsChecksumKey = "columns_checksum";
+constexpr std::size_t kRampFloats = 5;
 /// By `LabelType`.
 constexpr std::array kLabelTypes = {"text", "integer", "real", "boolean"};
 
@@ -33,32 +37,72 @@ void for_each_list(auto& model, auto&& visit) {
   visit("quantiles", model.network.shape.quantiles);
 }
 
+/// Each of these is a JSON list with an entry for each column.
+void for_each_part_of_encodings(auto&& visit) {
+  visit("medians", &ColumnEncoding::median, true);
+  visit("categories", &ColumnEncoding::categories, false);
+  visit("spare_inputs", &ColumnEncoding::has_spare, false);
+}
+
 std::string tensor_name(int layer, const char* part) {
   return "layers." + std::to_string(layer) + "." + part;
 }
 
-std::string_view bytes_of(std::span<const float> values) {
-  return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
+std::string_view bytes_of(const auto& values) {
+  return {reinterpret_cast<const char*>(values.data()), std::span(values).size_bytes()};
 }
 
-/// 64-bit FNV-1a of our own metadata and the parameters. Other tools may add keys.
-std::string checksum(const Metadata& metadata, const Model& model) {
-  std::uint64_t hash = 0xcbf29ce484222325U;
-  const auto add = [&](std::string_view bytes) {
-    for (const unsigned char byte : bytes) hash = (hash ^ byte) * 0x100000001b3U;
-  };
-  const auto add_value = [&](const char* key) {
+/// 64-bit FNV-1a.
+class Checksum {
+ public:
+  void add(std::string_view bytes) {
+    for (const unsigned char byte : bytes) hash_ = (hash_ ^ byte) * 0x100000001b3U;
+  }
+  void add(const Metadata& metadata, const char* key) {
     if (metadata.contains(key)) add(metadata.at(key));
-  };
-  for (const char* key : {"task", "label_type", "output_bound", "huber_delta"}) add_value(key);
-  for_each_list(model, [&](const char* key, const auto& /*list*/) { add_value(key); });
-  add(bytes_of(model.network.parameters));
-  return std::to_string(hash);
+  }
+  [[nodiscard]] std::string text() const { return std::to_string(hash_); }
+
+ private:
+  std::uint64_t hash_ = 0xcbf29ce484222325U;
+};
+
+/// Other tools may add keys, so only our own count.
+std::string checksum(const Metadata& metadata, const Model& model) {
+  Checksum sum;
+  for (const char* key : {"task", "label_type", "output_bound", "huber_delta"})
+    sum.add(metadata, key);
+  for_each_list(model, [&](const char* key, const auto& /*list*/) { sum.add(metadata, key); });
+  sum.add(bytes_of(model.network.parameters));
+  for (const std::vector<float>& member : model.other_members) sum.add(bytes_of(member));
+  sum.add(bytes_of(model.ramps));
+  return sum.text();
+}
+
+std::string columns_checksum(const Metadata& metadata) {
+  Checksum sum;
+  for_each_part_of_encodings(
+      [&](const char* key, auto /*part*/, bool /*is_in_format_1*/) { sum.add(metadata, key); });
+  sum.add(metadata, "targets");
+  return sum.text();
+}
+
+void describe_columns(const Model& model, bool is_format_2, Metadata& metadata) {
+  if (model.encodings.empty() && model.target_names.empty()) return;
+  if (!model.target_names.empty()) metadata["targets"] = Json(model.target_names).dump();
+  for_each_part_of_encodings([&](const char* key, auto part, bool is_in_format_1) {
+    Json list = Json::array();
+    for (const ColumnEncoding& encoding : model.encodings) list.push_back(encoding.*part);
+    if (!list.empty() && (is_in_format_1 || is_format_2)) metadata[key] = list.dump();
+  });
+  metadata[kColumnsChecksumKey] = columns_checksum(metadata);
 }
 
 Metadata describe(const Model& model) {
   const Shape& shape = model.network.shape;
-  Metadata metadata{{kVersionKey, kVersion},
+  const bool is_format_2 = !std::ranges::all_of(model.encodings, &ColumnEncoding::is_plain) ||
+                           !model.ramps.empty() || !model.other_members.empty();
+  Metadata metadata{{kVersionKey, kVersions[is_format_2 ? 1 : 0]},
                     {"task", kTaskNames[static_cast<int>(task_of(shape.loss))]}};
   if (model.label_type != LabelType::text) {
     metadata["label_type"] = kLabelTypes[static_cast<int>(model.label_type)];
@@ -69,6 +113,7 @@ Metadata describe(const Model& model) {
     if (!list.empty()) metadata[key] = Json(list).dump();
   });
   metadata[kChecksumKey] = checksum(metadata, model);
+  describe_columns(model, is_format_2, metadata);
   return metadata;
 }
 
@@ -93,6 +138,42 @@ void read_metadata(const Metadata& metadata, Model& model) {
   read_json("output_bound", model.network.shape.output_bound);
   read_json("huber_delta", model.network.shape.huber_delta);
   for_each_list(model, read_json);
+  read_json("targets", model.target_names);
+  for_each_part_of_encodings(
+      [&]<class Part>(const char* key, Part ColumnEncoding::*part, bool /*is_in_format_1*/) {
+        std::vector<Part> list;
+        read_json(key, list);
+        if (list.empty()) return;
+        require_between("the number of columns", list.size(), 1, kMaxWidth);
+        if (model.encodings.empty()) model.encodings.resize(list.size());
+        require_count(key, list.size(), model.encodings.size());
+        for (std::size_t column = 0; column < list.size(); ++column)
+          model.encodings[column].*part = std::move(list[column]);
+      });
+}
+
+/// Takes an ensemble's own tensors out of the file.
+Model tensors_as_model(nn::TensorFile& file) {
+  const auto take = [&](const char* name) {
+    const auto node = file.tensors.extract(name);
+    return node ? node.mapped() : nn::Tensor{"F32", {0}, {}};
+  };
+  const std::vector<float> members = take("other_members").floats();
+  const std::vector<float> ramps = take("ramps").floats();
+  Model model{nn::network_in(file)};
+
+  const std::size_t size = model.network.parameters.size();
+  require(members.size() % size == 0 && ramps.size() % kRampFloats == 0,
+          "its members or its ramps are incomplete");
+  for (std::size_t at = 0; at < members.size(); at += size)
+    model.other_members.emplace_back(&members[at], members.data() + at + size);
+  for (std::size_t at = 0; at < ramps.size(); at += kRampFloats) {
+    const float input = ramps[at];
+    require(input >= 0 && input < kMaxWidth && input == std::trunc(input), "a ramp names no input");
+    model.ramps.push_back(
+        {static_cast<int>(input), ramps[at + 1], ramps[at + 2], ramps[at + 3], ramps[at + 4]});
+  }
+  return model;
 }
 
 /// The file's own word counts, and then the caller's.
@@ -132,6 +213,8 @@ std::string encode_model(const Model& model) {
   check(model);
   check_names(model.input_names);
   check_names(model.output_names);
+  check_names(model.target_names);
+  for (const ColumnEncoding& encoding : model.encodings) check_names(encoding.categories);
   const Shape& shape = model.network.shape;
   nn::TensorFile file{.metadata = describe(model)};
   for (int layer = 0; layer < shape.layers(); ++layer) {
@@ -139,25 +222,40 @@ std::string encode_model(const Model& model) {
     const std::size_t outputs = shape.widths[layer + 1];
     const float* const weights = &model.network.parameters[shape.weight_offset(layer)];
     file.tensors[tensor_name(layer, "weight")] = {
-        "F32", {outputs, inputs}, bytes_of({weights, outputs * inputs})};
+        "F32", {outputs, inputs}, bytes_of(std::span(weights, outputs * inputs))};
     file.tensors[tensor_name(layer, "bias")] = {
-        "F32", {outputs}, bytes_of({weights + outputs * inputs, outputs})};
+        "F32", {outputs}, bytes_of(std::span(weights + outputs * inputs, outputs))};
   }
+  std::vector<float> members;
+  for (const std::vector<float>& member : model.other_members)
+    members.insert(members.end(), member.begin(), member.end());
+  if (!members.empty())
+    file.tensors["other_members"] = {
+        "F32", {model.other_members.size(), shape.parameter_count()}, bytes_of(members)};
+  std::vector<float> ramps;
+  for (const auto& [input, low, high, centre, slope] : model.ramps)
+    ramps.insert(ramps.end(), {static_cast<float>(input), low, high, centre, slope});
+  if (!ramps.empty())
+    file.tensors["ramps"] = {"F32", {model.ramps.size(), kRampFloats}, bytes_of(ramps)};
   return nn::encode_tensors(file);
 }
 
 Model decode_model(std::string_view bytes, std::optional<TaskKind> task) {
-  const nn::TensorFile file = nn::decode_tensors(bytes);
+  nn::TensorFile file = nn::decode_tensors(bytes);
   const Metadata& metadata = file.metadata;
   const bool ours = metadata.contains(kVersionKey);
-  if (ours && metadata.at(kVersionKey) != kVersion) {
+  if (ours && std::ranges::find(kVersions, metadata.at(kVersionKey)) == kVersions.end()) {
     throw InvalidInput("its format " + nn::quoted_excerpt(metadata.at(kVersionKey)) +
                        " needs a newer release of mlpfleet");
   }
-  Model model{nn::network_in(file)};
+  Model model = tensors_as_model(file);
   read_metadata(metadata, model);
   if (ours && metadata.contains(kChecksumKey)) {
-    require(metadata.at(kChecksumKey) == checksum(metadata, model),
+    const auto of_columns = metadata.find(kColumnsChecksumKey);
+    const std::string stated =
+        of_columns == metadata.end() ? Checksum().text() : of_columns->second;
+    require(metadata.at(kChecksumKey) == checksum(metadata, model) &&
+                stated == columns_checksum(metadata),
             "it is damaged: it does not match its checksum (if you changed it on "
             "purpose, remove \"checksum\" from its metadata)");
   }

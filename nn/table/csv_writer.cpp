@@ -5,7 +5,7 @@
 #include <ostream>
 #include <stdexcept>
 
-#include "nn/table/numbers.hpp"
+#include "nn/cells.hpp"
 
 namespace mlpfleet::nn {
 

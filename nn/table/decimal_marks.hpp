@@ -6,8 +6,22 @@
 
 namespace mlpfleet::nn {
 
-/// For each column, the decimal mark with which to read a cell such as 1.234 or 1,234; or 0 where
-/// the table leaves that in doubt.
-std::vector<char> find_decimal_marks(const Table& table, char separator);
+/// Earlier blocks were read with a mark that the column has since put in doubt.
+inline constexpr char kContradictedMark = '!';
+
+/// Gathers what a table's blocks show of its decimal marks.
+class DecimalMarks {
+ public:
+  DecimalMarks();
+  ~DecimalMarks();
+
+  /// Takes in one more block. For each column, returns the mark with which to read a cell such as
+  /// 1.234 or 1,234; or 0 where the rows so far leave that in doubt.
+  std::vector<char> after(const Table& table, char separator);
+
+ private:
+  struct Evidence;
+  std::vector<Evidence> columns_;
+};
 
 }  // namespace mlpfleet::nn

@@ -6,20 +6,19 @@
 #include <utility>
 
 #include "mlpfleet/error.hpp"
-#include "nn/table/numbers.hpp"
+#include "nn/cells.hpp"
 #include "nn/table/records.hpp"
 
 namespace mlpfleet::nn {
 namespace {
 
 constexpr std::size_t kSampleRows = 200;
-constexpr std::size_t kSampleBytes = std::size_t{16} << 20;
 
 using Sample = std::vector<Record>;
 
 Sample first_rows(std::string_view contents, char separator) {
   Sample sample;
-  for_each_record(contents.substr(0, kSampleBytes), separator, kNeverStrict,
+  for_each_record({contents.substr(0, kSampleBytes)}, separator, kNeverStrict,
                   [&](const Record& record) {
                     if (!record.text.empty()) sample.push_back(record);
                     return sample.size() < kSampleRows;
@@ -173,8 +172,10 @@ char choose_separator(std::string_view contents, Sample& sample) {
 /// Without a header, the first row is not passed over for having an empty cell.
 Layout numbered_columns(char separator, const Sample& sample) {
   const std::size_t width = most_common(sample, [](const Record& row) { return row.size(); }).first;
-  const auto first = std::find_if(sample.begin(), sample.begin() + header_index(sample),
-                                  [](const Record& row) { return numeric_cells(row) > 0; });
+  const auto first =
+      std::find_if(sample.begin(), sample.begin() + header_index(sample), [&](const Record& row) {
+        return numeric_cells(row) > 0 || (row.size() == width && 2 * filled_cells(row) > width);
+      });
   Layout layout{separator, first->line};
   std::size_t used = 1;
   for (auto row = first; row != sample.end(); ++row) {

@@ -16,7 +16,9 @@ struct Layout {
   std::vector<std::string> names;  ///< Up to the last column that has one.
 };
 
-/// Judges by the first rows. Throws `InvalidInput` if a header is in doubt.
+inline constexpr std::size_t kSampleBytes = std::size_t{16} << 20;
+
+/// Judges by the first rows, within `kSampleBytes`. Throws `InvalidInput` if a header is in doubt.
 Layout find_layout(std::string_view contents, Header header);
 
 }  // namespace mlpfleet::nn

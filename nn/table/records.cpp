@@ -16,21 +16,31 @@ namespace x3 = boost::spirit::x3;
 /// Cuts text into records by RFC 4180, with any separator and any kind of line end.
 class RecordReader {
  public:
-  RecordReader(std::string_view contents, char separator, std::uint32_t strict_line)
-      : at_(contents.data()),
-        end_(contents.data() + contents.size()),
+  RecordReader(Passage passage, char separator, std::uint32_t strict_line)
+      : at_(passage.text.data()),
+        end_(at_ + passage.text.size()),
         separator_(separator),
-        strict_line_(strict_line) {}
+        strict_line_(strict_line),
+        line_(passage.line),
+        ends_the_file_(passage.ends_the_file) {}
+
+  [[nodiscard]] Passage rest() const { return {{at_, end_}, line_, ends_the_file_}; }
 
   /// Reads the next row that is not blank. False at the end.
   [[gnu::flatten]] bool read(Record& record) {
     while (at_ != end_) {
+      const char* const start = at_;
       record.line = line_;
       record.text.clear();
       record.ends.clear();
       bool last_was_quoted = read_cell(record);
       while (match(x3::lit(separator_))) last_was_quoted = read_cell(record);
       match(x3::eol);
+      if (at_ == end_ && !ends_the_file_) {
+        at_ = start;
+        return false;
+      }
+      if (line_ > UINT32_MAX - 2 - line_ends_in_cells_) refuse("over the limit of 4 billion lines");
       line_ += 1 + std::exchange(line_ends_in_cells_, 0);
       if (!record.text.empty() || (record.size() == 1 && last_was_quoted)) return true;
     }
@@ -44,14 +54,16 @@ class RecordReader {
   bool read_cell(Record& record) {
     const auto delimiter = x3::lit(separator_) | '\n' | '\r';
     const auto padding = *((x3::lit(' ') | '\t') - separator_);
-    const auto quoted =
-        '"' >> x3::raw[*(~x3::char_('"') | R"("")")] >> '"' >> padding >> &(delimiter | x3::eoi);
+    const auto opened = '"' >> x3::raw[*(~x3::char_('"') | R"("")")];
+    const auto quoted = opened >> '"' >> padding >> &(delimiter | x3::eoi);
     const auto plain = x3::raw[*(x3::char_ - delimiter - '"')];
     const auto free_text = x3::raw[*(x3::char_ - delimiter)];
 
     boost::iterator_range<const char*> found;
     match(padding);
     const bool is_quoted = match(quoted, found);
+    if (!is_quoted && !ends_the_file_ && at_ != end_ && *at_ == '"' && match(opened >> x3::eoi))
+      return true;
     if (!is_quoted && line_ < strict_line_) {
       match(free_text, found);
     } else if (!is_quoted && !match(plain >> !x3::lit('"'), found)) {
@@ -84,18 +96,20 @@ class RecordReader {
   const char* end_;
   char separator_;
   std::uint32_t strict_line_;
-  std::uint32_t line_ = 1;
+  std::uint32_t line_;
+  bool ends_the_file_;
   std::uint32_t line_ends_in_cells_ = 0;
 };
 
 }  // namespace
 
-void for_each_record(std::string_view contents, char separator, std::uint32_t strict_line,
-                     const std::function<bool(const Record&)>& visit) {
-  RecordReader reader(contents, separator, strict_line);
+Passage for_each_record(Passage passage, char separator, std::uint32_t strict_line,
+                        const std::function<bool(const Record&)>& visit) {
+  RecordReader reader(passage, separator, strict_line);
   Record record;
   while (reader.read(record) && visit(record)) {
   }
+  return reader.rest();
 }
 
 }  // namespace mlpfleet::nn

@@ -24,10 +24,18 @@ struct Record {
 
 inline constexpr std::uint32_t kNeverStrict = UINT32_MAX;
 
-/// Visits each row that is not blank, for as long as `visit` returns true. From `strict_line` on,
-/// a misplaced quote throws `InvalidInput`; above it stands free text. A row of just "" is not
-/// blank: that is how a single column marks a missing value.
-void for_each_record(std::string_view contents, char separator, std::uint32_t strict_line,
-                     const std::function<bool(const Record&)>& visit);
+/// Text from the start of a row on.
+struct Passage {
+  std::string_view text;
+  std::uint32_t line = 1;
+  bool ends_the_file = true;  ///< Otherwise its last row may be incomplete, and is not visited.
+};
+
+/// Visits each row that is not blank, for as long as `visit` returns true, and returns the rest.
+/// From `strict_line` on, a misplaced quote throws `InvalidInput`; above it stands free text. A row
+/// of just
+/// "" is not blank: that is how a single column marks a missing value.
+Passage for_each_record(Passage passage, char separator, std::uint32_t strict_line,
+                        const std::function<bool(const Record&)>& visit);
 
 }  // namespace mlpfleet::nn

@@ -9,6 +9,9 @@
 #include <string_view>
 #include <vector>
 
+#include "nn/cells.hpp"
+#include "nn/table/records.hpp"
+
 namespace mlpfleet::nn {
 
 inline constexpr std::size_t kMaxTableBytes = std::size_t{2} << 30;
@@ -59,6 +62,7 @@ class Table {
   [[nodiscard]] std::string_view text(std::size_t row, std::size_t column) const;
   /// Like `text`, but refuses a blank cell and the marks of a missing value, such as NA.
   [[nodiscard]] std::string_view label(std::size_t row, std::size_t column) const;
+  [[nodiscard]] bool lacks_label(std::size_t row, std::size_t column) const;
   /// Nothing if the cell is not clearly a number. It may be infinite or NaN.
   [[nodiscard]] std::optional<double> try_number(std::size_t row, std::size_t column) const;
   /// May be infinite or NaN.
@@ -70,9 +74,15 @@ class Table {
 
   /// Throws `FILE, line 7, column "n": "-3" REASON`.
   [[noreturn]] void refuse(std::size_t row, std::size_t column, std::string_view reason) const;
+  [[noreturn]] void refuse_column(std::size_t column, const std::string& reason) const;
 
  private:
-  void read_rows(std::string_view contents);
+  friend class TableReader;
+  /// A start for every cell would take twice the room of a table of single digits.
+  static constexpr std::size_t kCellsToAStart = 4;
+
+  Table() = default;
+  void add_row(const Record& record);
 
   struct RowStart {
     std::uint32_t line;
@@ -84,13 +94,10 @@ class Table {
   std::uint32_t first_line_ = 0;
   std::vector<std::string> names_;
   std::multimap<std::string, std::size_t> by_name_;  ///< Columns, by folded name.
-  std::string cells_;                                ///< Every cell's text, row by row.
-  std::vector<std::uint32_t> bounds_;  ///< Cell i is cells_[bounds_[i], bounds_[i + 1]).
+  std::string cells_;                  ///< Every cell's text, row by row, each followed by a null.
+  std::vector<std::uint32_t> starts_;  ///< In `cells_`.
   std::vector<RowStart> rows_;
   std::vector<char> decimal_marks_;  ///< By column; 0 where it is in doubt.
 };
-
-/// `text` in quotes for a message: shortened, and without control characters.
-std::string quote(std::string_view text);
 
 }  // namespace mlpfleet::nn

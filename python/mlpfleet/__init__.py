@@ -2,6 +2,7 @@
 
 from ._core import usable_backends
 from ._core import version as _version
+from ._ensembles import MLPEnsembleClassifier, MLPEnsembleRegressor
 from ._estimators import MLPClassifier, MLPRegressor, load
 from ._fitting import DivergenceError
 from ._fleet import fit_many
@@ -13,6 +14,8 @@ __version__ = _version()
 __all__ = [
     "DivergenceError",
     "MLPClassifier",
+    "MLPEnsembleClassifier",
+    "MLPEnsembleRegressor",
     "MLPRegressor",
     "Rate",
     "Risks",

@@ -2,7 +2,7 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,14 +56,20 @@ class Data(NamedTuple):
     outputs: int
     targets: NDArray[Any]
     weights: NDArray[np.float64] | None
+    # Without these, the rows must be finite numbers.
+    columns: Sequence[_core.Column] = ()
 
     def part(self, which: slice) -> "Data":
         weights = None if self.weights is None else self.weights[which]
-        return Data(dense(self.rows[which]), self.outputs, self.targets[which], weights)
+        return Data(
+            dense(self.rows[which]), self.outputs, self.targets[which], weights, self.columns
+        )
 
     def samples(self, hold: Hold) -> _core.Samples:
         weights = None if self.weights is None else hold(self.weights)
-        return _core.Samples(hold(dense(self.rows)), self.outputs, hold(self.targets), weights)
+        return _core.Samples(
+            hold(dense(self.rows)), self.outputs, hold(self.targets), weights, self.columns
+        )
 
 
 class Snapshots:
@@ -80,7 +86,7 @@ class Snapshots:
         """`array` must be contiguous."""
         candidates = self._by_checksum[zlib.crc32(array.data)]
         for held in candidates:
-            if held.dtype == array.dtype and np.array_equal(held, array):
+            if held.dtype == array.dtype and np.array_equal(held, array, equal_nan=True):
                 return held
         candidates.append(array.copy())
         return candidates[-1]

@@ -10,16 +10,16 @@ from sklearn.pipeline import Pipeline
 
 from . import _core
 from ._arrays import Hold, Snapshots
+from ._base import Estimator
 from ._fitting import Job, naming_job, train
-from ._network import Network
 
 _Estimator = TypeVar("_Estimator")
 
 
-def _network_in(estimator: Any) -> Network:
+def _network_in(estimator: Any) -> Estimator:
     if isinstance(estimator, Pipeline):
         return _network_in(estimator.steps[-1][1])
-    if not isinstance(estimator, Network):
+    if not isinstance(estimator, Estimator):
         raise TypeError(
             f"fit_many takes mlpfleet's estimators and pipelines that end in one, "
             f"not {type(estimator).__name__}"

@@ -1,4 +1,4 @@
-"""What the classifier and the regressor share. All training and prediction is the library's."""
+"""An estimator with a single network, which can go on training."""
 
 import copy
 import os
@@ -7,29 +7,40 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from . import _core
-from ._arrays import Data, Hold, blocks, borrow, dense, read_weights
+from ._arrays import Data, Hold, blocks, borrow
 from ._fitting import DivergenceError, Job, print_epoch, train
 from ._history import SCALING_ROWS, History, Moments
 from ._layers import Arrays, layers_of, with_layers
-from ._parameters import Parameters, real, set_setting
+from ._network_parameters import NetworkParameters
+from ._parameters import real, set_setting
 
 if TYPE_CHECKING:
     import onnx
 
-FLOAT_ROWS = {"dtype": [np.float64, np.float32], "order": "C", "accept_sparse": "csr"}
 
-
-def has_stochastic_solver(estimator: Parameters) -> bool:
+def has_stochastic_solver(estimator: NetworkParameters) -> bool:
     if str(estimator.solver) == "lbfgs":
         raise AttributeError("mlpfleet has no L-BFGS, which could not learn in pieces anyway")
     return True
 
 
-class Network(Parameters):
-    _model: _core.Model
+def _require_plain(data: Data) -> None:
+    values = data.rows if isinstance(data.rows, np.ndarray) else data.rows.data
+    if (
+        any(column.is_text_or_categories for column in data.columns)
+        or np.isnan(values).any()
+        or np.isnan(data.targets).any()
+    ):
+        raise ValueError(
+            "partial_fit cannot learn categories, or what stands for NaN, from one piece of the data; "
+            "call fit first, or give it complete numbers"
+        )
+
+
+class Network(NetworkParameters):
     _history: History
 
     def fit(
@@ -50,16 +61,15 @@ class Network(Parameters):
         train([self._job(X, y, borrow, sample_weight, X_val, y_val, sample_weight_val)])
         return self
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a safetensors file, for `load`, the command line, C, C++ and PyTorch."""
-        self._named_model().save(path)
-
     def to_onnx(
         self, path: str | os.PathLike[str] | None = None, *, dtype: DTypeLike = np.float32
     ) -> "onnx.ModelProto":
         """The model with its scaling, for inputs `X` of this dtype. A path saves it too."""
         from ._onnx import export
 
+        check_is_fitted(self)
+        if not self._model.takes_plain_numbers:
+            raise ValueError("to_onnx takes only a model that was trained on complete numbers")
         return export(self._named_model(), getattr(self, "classes_", None), np.dtype(dtype), path)
 
     @property
@@ -102,23 +112,6 @@ class Network(Parameters):
         check_is_fitted(self)
         return "softmax" if self._model.shape.is_classifier else "identity"
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_model")
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
-    # What the two kinds supply.
-
-    def _loss(self) -> str:
-        raise NotImplementedError
-
-    def _read(self, X: ArrayLike, y: ArrayLike, *, reset: bool) -> Data:
-        """Without weights. With `reset` it notes the columns, and any classes that it lacks."""
-        raise NotImplementedError
-
     def _check_warm_start(self, y: ArrayLike) -> None:
         """Raises unless the fitted model can go on with these targets."""
 
@@ -141,10 +134,12 @@ class Network(Parameters):
         goes_on = draft.__sklearn_is_fitted__()
         if goes_on:
             draft._check_warm_start(y)
-        data = draft._weighted(X, y, "sample_weight", sample_weight, reset=not goes_on)
+        data = draft._read(X, y, sample_weight, reset=not goes_on)
         validation = None
         if X_val is not None and y_val is not None:
-            validation = draft._weighted(X_val, y_val, "sample_weight_val", sample_weight_val)
+            validation = draft._read(
+                X_val, y_val, sample_weight_val, reset=False, weights_name="sample_weight_val"
+            )
         elif any(part is not None for part in (X_val, y_val, sample_weight_val)):
             raise ValueError("a validation set needs both X_val and y_val")
         return self._job_for(draft, data, validation, hold)
@@ -167,10 +162,12 @@ class Network(Parameters):
         self, draft: Self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
     ) -> Self:
         is_first = not draft.__sklearn_is_fitted__()
-        data = draft._weighted(X, y, "sample_weight", sample_weight, reset=is_first)
+        data = draft._read(X, y, sample_weight, reset=is_first)
         if self.learning_rate == "cosine":
             raise ValueError("partial_fit cannot know the last step, which 'cosine' needs")
         history = getattr(draft, "_history", None) or History(draft._seed())
+        if is_first or history.inputs is not None:
+            _require_plain(data)
         if is_first:
             history = draft._begin_pieces(data, history.seed)
         losses = []
@@ -245,12 +242,6 @@ class Network(Parameters):
     def _seed(self) -> int:
         return self._history.seed if hasattr(self, "_history") else self._new_seed()
 
-    def _weighted(
-        self, X: ArrayLike, y: ArrayLike, name: str, weights: ArrayLike | None, reset: bool = False
-    ) -> Data:
-        data = self._read(X, y, reset=reset)
-        return data._replace(weights=read_weights(name, weights, data.rows.shape[0]))
-
     def _task(self, seed: int, data: Data, validation: Data | None, hold: Hold) -> _core.Task:
         """It goes on from this estimator's model, if there is one."""
         options = self._options(seed)
@@ -272,19 +263,11 @@ class Network(Parameters):
             draft._forget()
         return draft
 
-    def _forget(self) -> None:
-        for name in self._fitted():
-            delattr(self, name)
-
-    def _fitted(self) -> dict[str, Any]:
-        private = ("_model", "_history")
-        return {k: v for k, v in vars(self).items() if k in private or k.endswith("_")}
-
     def _adopt(self, model: _core.Model) -> None:
-        self._model = model
-        self.n_features_in_, *_, self.n_outputs_ = model.shape.widths
-        self.input_mean_ = np.array(model.input_scaling.mean or [0.0] * self.n_features_in_)
-        self.input_scale_ = np.array(model.input_scaling.scale or [1.0] * self.n_features_in_)
+        super()._adopt(model)
+        inputs = model.shape.widths[0]
+        self.input_mean_ = np.array(model.input_scaling.mean or [0.0] * inputs)
+        self.input_scale_ = np.array(model.input_scaling.scale or [1.0] * inputs)
 
     def _extend(self, name: str, values: list[float]) -> list[float]:
         """A curve runs on through warm starts and `partial_fit`."""
@@ -302,6 +285,8 @@ class Network(Parameters):
     def _accept(self, result: _core.TrainResult, history: History) -> None:
         training, validation = result.fit.history().T.tolist()
         self._record(result.model, history, training, result.training_rows)
+        if result.columns:
+            self._note_columns(result.columns)
         self.best_iter_ = result.fit.kept_epoch
         self.loss_ = result.fit.training_loss
         held_out = result.validation_rows > 0
@@ -314,16 +299,3 @@ class Network(Parameters):
         self.validation_loss_curve_ = self._extend("validation_loss_curve_", validation)
         self.validation_scores_ = self._extend("validation_scores_", scores)
         self.best_validation_score_ = scores[self.best_iter_ - 1]
-
-    def _named_model(self) -> _core.Model:
-        check_is_fitted(self)
-        model = copy.copy(self._model)
-        model.input_names = list(getattr(self, "feature_names_in_", []))
-        return model
-
-    def _outputs(self, X: ArrayLike, *, logarithms: bool = False) -> NDArray[np.float64]:
-        check_is_fitted(self)
-        rows = validate_data(self, X, reset=False, **FLOAT_ROWS)
-        predict = self._backend().predict
-        parts = [predict(self._model, dense(rows[block]), logarithms) for block in blocks(rows)]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)

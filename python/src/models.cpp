@@ -3,6 +3,8 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
+
 #include "mlpfleet/model_file.hpp"
 #include "python/src/bindings.hpp"
 #include "python/src/choices.hpp"
@@ -16,10 +18,27 @@ Model load_as(const std::filesystem::path& path, const std::optional<std::string
   return load_model(path, static_cast<TaskKind>(choose("task", kTaskNames, *task)));
 }
 
+void bind_columns(nb::module_& module) {
+  nb::enum_<ColumnUse>(module, "ColumnUse")
+      .value("automatic", ColumnUse::automatic)
+      .value("kept", ColumnUse::kept)
+      .value("categories", ColumnUse::categories);
+  nb::class_<Column>(module, "Column")
+      .def(nb::init<std::string, std::vector<std::string>, ColumnUse>())
+      .def_prop_ro("is_text_or_categories", [](const Column& column) {
+        return !column.texts.empty() || column.use == ColumnUse::categories;
+      });
+  nb::class_<ColumnNote>(module, "ColumnNote")
+      .def_ro("name", &ColumnNote::name)
+      .def_ro("text", &ColumnNote::text)
+      .def_prop_ro("is_left_out", &ColumnNote::is_left_out);
+}
+
 }  // namespace
 
 void bind_models(nb::module_& module) {
   using nb::literals::operator""_a;
+  bind_columns(module);
   nb::class_<Shape>(module, "Shape")
       .def("__init__",
            [](Shape* shape, std::vector<int> widths, const std::string& loss,
@@ -53,6 +72,17 @@ void bind_models(nb::module_& module) {
       .def("__copy__", [](const Model& model) { return model; })
       .def_rw("input_names", &Model::input_names)
       .def_rw("output_names", &Model::output_names)
+      .def_rw("target_names", &Model::target_names)
+      .def_prop_ro("columns", &Model::columns)
+      .def_prop_ro("members", [](const Model& model) { return model.other_members.size() + 1; })
+      .def_prop_ro(
+          "is_ensemble",
+          [](const Model& model) { return !model.ramps.empty() || !model.other_members.empty(); })
+      .def_prop_ro("takes_plain_numbers",
+                   [](const Model& model) {
+                     return std::ranges::all_of(model.encodings, &ColumnEncoding::is_plain);
+                   })
+      .def("name_targets", name_targets)
       .def_rw("label_type", &Model::label_type)
       .def_rw("input_scaling", &Model::input_scaling)
       .def_rw("output_scaling", &Model::output_scaling)

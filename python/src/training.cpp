@@ -40,9 +40,13 @@ struct HeldSamples {
   int outputs = 0;
   std::variant<ArrayIn<std::int32_t, 1>, ArrayIn<double, 2>> labels_or_targets;
   std::optional<ArrayIn<double, 1>> weights;
+  std::vector<Column> columns;
 
   [[nodiscard]] Samples view() const {
-    Samples samples{.columns = columns_of(inputs), .inputs = values_of(inputs), .outputs = outputs};
+    Samples samples{.columns = columns_of(inputs),
+                    .inputs = values_of(inputs),
+                    .outputs = outputs,
+                    .described = columns};
     if (const auto* const labels = std::get_if<0>(&labels_or_targets)) {
       samples.labels = {labels->data(), labels->size()};
     } else {
@@ -111,14 +115,14 @@ std::tuple<TrainResult, TrainerState, std::size_t, double> train_piece(const Bac
   return {std::move(result), std::move(state.optimiser), state.rows, state.mean_weight};
 }
 
+/// Without `columns`, they are unnamed numbers, which may be missing.
 ArrayOut<double> predict_rows(const Backend& backend, const Model& model, const FloatRows& inputs,
-                              bool logarithms) {
-  const Shape& shape = model.network.shape;
-  require_count("columns", columns_of(inputs), shape.inputs());
+                              std::vector<Column> columns, bool logarithms) {
+  columns.resize(columns_of(inputs));
   const std::size_t rows = count_of(inputs);
-  const std::size_t width = shape.outputs();
+  const std::size_t width = model.network.shape.outputs();
   std::vector<double> outputs = interruptibly([&](const std::stop_token& stop) {
-    return predict(backend, model, values_of(inputs),
+    return predict(backend, model, values_of(inputs), columns,
                    logarithms ? Output::log_probabilities : Output::values, stop);
   });
   return to_numpy(std::move(outputs), {rows, width});
@@ -178,7 +182,9 @@ void bind_options(nb::module_& module) {
       .def_rw("huber_delta", &TrainOptions::huber_delta)
       .def_rw("quantiles", &TrainOptions::quantiles)
       .def_rw("class_weights", &TrainOptions::class_weights)
-      .def_rw("balance_classes", &TrainOptions::balance_classes);
+      .def_rw("balance_classes", &TrainOptions::balance_classes)
+      .def_rw("max_categories", &TrainOptions::max_categories);
+  module.def("ensemble_options", ensemble_options);
 }
 
 void bind_result(nb::module_& module) {
@@ -205,6 +211,8 @@ void bind_result(nb::module_& module) {
   nb::class_<TrainResult>(module, "TrainResult")
       .def_ro("model", &TrainResult::model)
       .def_ro("fit", &TrainResult::fit)
+      .def_ro("columns", &TrainResult::columns)
+      .def_ro("validation_score", &TrainResult::validation_score)
       .def_ro("training_rows", &TrainResult::training_rows)
       .def_ro("validation_rows", &TrainResult::validation_rows)
       .def_ro("constant_validation_loss", &TrainResult::constant_validation_loss);
@@ -218,8 +226,8 @@ void bind_training(nb::module_& module) {
   bind_result(module);
   nb::class_<HeldSamples>(module, "Samples")
       .def(nb::init<FloatRows, int, decltype(HeldSamples::labels_or_targets),
-                    decltype(HeldSamples::weights)>(),
-           "inputs"_a, "outputs"_a, "labels_or_targets"_a, "weights"_a.none());
+                    decltype(HeldSamples::weights), std::vector<Column>>(),
+           "inputs"_a, "outputs"_a, "labels_or_targets"_a, "weights"_a.none(), "columns"_a);
   nb::class_<HeldTask>(module, "Task")
       .def(nb::init<TrainOptions, std::string, HeldSamples, std::optional<HeldSamples>,
                     std::optional<Model>, bool>(),

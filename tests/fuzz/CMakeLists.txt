@@ -12,5 +12,5 @@ function(mlpfleet_fuzzer name source)
 endfunction()
 
 mlpfleet_fuzzer(model_file model_file.cpp mlpfleet::model_files)
-mlpfleet_fuzzer(table table.cpp nn_table)
+mlpfleet_fuzzer(table table.cpp nn_table mlpfleet::model_files)
 mlpfleet_fuzzer(study_file study_file.cpp sim_design)

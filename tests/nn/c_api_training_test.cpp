@@ -1,9 +1,41 @@
 // The caller's loss, and the options of a task.
 
+#include <cmath>
+
 #include "tests/nn/c_api_fixture.hpp"
 
 namespace mlpfleet::test {
 namespace {
+
+TEST_F(CApi, TrainsAnEnsembleOnTextAndGaps) {
+  const char* const sides[] = {"left", "right"};
+  const mlpf_column columns[] = {{"side", sides, 2}, {"noise"}};
+  for (std::size_t row = 0; row < 120; ++row)
+    halves.inputs[2 * row] = static_cast<float>(halves.labels[row]);
+  halves.inputs[1] = NAN;
+  halves.labels[1] = -1;
+  mlpf_task task = mlpf_default_ensemble_task();
+  task.data = data;
+  task.settings.max_epochs = 5;
+  EXPECT_INVALID(mlpf_train(backend, &task, 1), "not finite");
+  task.columns = columns;
+  ASSERT_OK(mlpf_train(backend, &task, 1));
+  model = task.model;
+  EXPECT_EQ(task.validation_score, 1);
+  mlpf_model_info info;
+  ASSERT_OK(mlpf_model_describe(model, &info));
+  EXPECT_THAT((std::vector{info.inputs, info.scaled_inputs, info.members % 5}),
+              ElementsAre(2, 4, 0));
+
+  const mlpf_column reordered[] = {{"noise"}, {"side", sides + 1, 1}};
+  const float row[] = {NAN, 0};
+  float probabilities[2];
+  ASSERT_OK(mlpf_predictor_create(backend, model, &predictor));
+  ASSERT_OK(mlpf_predict_columns(predictor, 1, row, reordered, 2, probabilities, 2));
+  EXPECT_GT(probabilities[1], 0.9);
+  EXPECT_INVALID(mlpf_predict_columns(predictor, 1, row, nullptr, 2, probabilities, 2),
+                 "columns is NULL");
+}
 
 TEST_F(CApi, TheCallersLossResumesFromACheckpoint) {
   ASSERT_OK(mlpf_trainer_create(backend, &network, &settings, &trainer));

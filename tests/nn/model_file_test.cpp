@@ -17,6 +17,15 @@ Model regression_model() {
           .output_scaling = {{-5}, {7}}};
 }
 
+Model ensemble_model() {
+  return {.network = initialise({{2, 2}}, 1),
+          .input_names = {"colour", "size"},
+          .encodings = {{{"red", ""}, true}, {{}, true, 2.5}},
+          .target_names = {"kind"},
+          .ramps = {{0, 0, 1, 0, 1}, {3, -1, 2, 0.5, 0.25}},
+          .other_members = {initialise({{2, 2}}, 2).parameters}};
+}
+
 std::string safetensors(const std::string& header, std::size_t data_bytes) {
   const std::uint64_t size = header.size();
   return std::string(reinterpret_cast<const char*>(&size), sizeof size) + header +
@@ -39,7 +48,7 @@ TEST(ModelFile, GivesBackExactlyWhatWasSaved) {
       .label_type = LabelType::integer};
   const Model quantiles{
       initialise({.widths = {2, 4}, .loss = Loss::quantile, .quantiles = {0.1F, 0.7F}}, 1)};
-  for (const Model& model : {regression_model(), classifier, quantiles,
+  for (const Model& model : {regression_model(), ensemble_model(), classifier, quantiles,
                              Model{initialise({{2, 1}, Loss::huber, kUnbounded, 0.3F}, 1)}}) {
     save_model(model, folder / "model");
     EXPECT_TRUE(load_model(folder / "model") == model);
@@ -51,6 +60,33 @@ TEST(ModelFile, OpensFormatOne) {
               regression_model());
 }
 
+TEST(ModelFile, IsOfFormatTwoOnlyIfAReaderOfFormatOneWouldGoWrong) {
+  Model plain = regression_model();
+  plain.encodings = {{.median = 1}, {.median = 2}};
+  plain.target_names = {"price"};
+  const std::string bytes = encode_model(plain);
+  const std::string old_bytes = encode_model(regression_model());
+  for (const char* key : {"mlpfleet_format", "checksum"}) {
+    EXPECT_EQ(nn::decode_tensors(bytes).metadata.at(key),
+              nn::decode_tensors(old_bytes).metadata.at(key));
+  }
+  EXPECT_TRUE(decode_model(bytes) == plain);
+  EXPECT_THAT(encode_model(ensemble_model()), HasSubstr(R"("mlpfleet_format":"2")"));
+}
+
+TEST(ModelFile, RefusesEncodingsAndRampsThatDoNotFit) {
+  const auto changed = [](const auto& change) {
+    Model model = ensemble_model();
+    change(model);
+    return encode_model(model);
+  };
+  EXPECT_REFUSED(changed([](Model& model) { model.ramps[1].input = 5; }), "a ramp's input");
+  EXPECT_REFUSED(changed([](Model& model) { model.ramps.clear(); }), "inputs of the network");
+  EXPECT_REFUSED(changed([](Model& model) { model.other_members[0].pop_back(); }), "parameters");
+  EXPECT_REFUSED(changed([](Model& model) { model.encodings[0].categories[1] = "red"; }),
+                 "must differ");
+}
+
 TEST(ModelFile, WithoutOurMetadataIsAnUnscaledClassifier) {
   EXPECT_TRUE(decode_model(foreign_file()) == (Model{{{{1, 2}}, {0, 0, 0, 0}}}));
   EXPECT_EQ(
@@ -59,13 +95,14 @@ TEST(ModelFile, WithoutOurMetadataIsAnUnscaledClassifier) {
 }
 
 TEST(ModelFile, NoCutOrFlippedBitGivesAnotherModel) {
-  const Model model = regression_model();
-  const std::string bytes = encode_model(model);
-  for (std::size_t at = 0; at < bytes.size(); ++at) {
-    EXPECT_THROW(decode_model(bytes.substr(0, at)), InvalidInput);
-    std::string damaged = bytes;
-    damaged[at] ^= static_cast<char>(1 << (at % 7));
-    refusal_of([&] { EXPECT_TRUE(decode_model(damaged) == model) << "at byte " << at; });
+  for (const Model& model : {regression_model(), ensemble_model()}) {
+    const std::string bytes = encode_model(model);
+    for (std::size_t at = 0; at < bytes.size(); ++at) {
+      EXPECT_THROW(decode_model(bytes.substr(0, at)), InvalidInput);
+      std::string damaged = bytes;
+      damaged[at] ^= static_cast<char>(1 << (at % 7));
+      refusal_of([&] { EXPECT_TRUE(decode_model(damaged) == model) << "at byte " << at; });
+    }
   }
 }
 
@@ -84,7 +121,7 @@ TEST(ModelFile, NamesEachFault) {
       {"0.bias", "1.bias", "\"layers.1\" is no dense layer"},
       {"\"pt\"", "3", "header is malformed"},
       {"\"pt\"", std::string(100'000, '['), "nested too deeply"},
-      {"\"format\":\"pt\"", R"("mlpfleet_format":"2")", "newer release"},
+      {"\"format\":\"pt\"", R"("mlpfleet_format":"3")", "newer release"},
       {"\"format\":\"pt\"", R"("task":"ranking")", "task \"ranking\" is unknown"},
       {"\"format\":\"pt\"", R"("inputs":"[1]")", "metadata inputs is malformed"},
       {"\"format\":\"pt\"", R"("outputs":"[\"a\"]")", "expected 2 output names"},

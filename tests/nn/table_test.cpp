@@ -4,9 +4,12 @@
 #include <cmath>
 #include <sstream>
 
-#include "nn/table/bookkeeping.hpp"
+#include "nn/column_kinds.hpp"
 #include "nn/table/csv_writer.hpp"
-#include "nn/table/samples.hpp"
+#include "nn/table/inputs.hpp"
+#include "nn/table/summary_rows.hpp"
+#include "nn/table/table_reader.hpp"
+#include "nn/table/targets.hpp"
 #include "tests/nn/helpers.hpp"
 
 namespace mlpfleet::test {
@@ -18,6 +21,11 @@ std::vector<double> column_x(const std::string& text, const nn::TableOptions& op
   const Table table(text, "t.csv", options);
   const std::size_t column = table.column("x");
   return nn::read_numbers(table, {&column, 1});
+}
+
+std::vector<double> as_doubles(const nn::TableInputs& inputs) {
+  return std::visit([](auto span) { return std::vector<double>(span.begin(), span.end()); },
+                    inputs.values());
 }
 
 nn::TableTargets targets_of(const std::string& text, std::optional<TaskKind> task = {}) {
@@ -124,9 +132,12 @@ TEST(Table, NeverTakesDataForTheHeader) {
   const Table bare("A title\n1,,cat\n2,5,dog\n3,6,cat\n", "t.csv", {.header = nn::Header::absent});
   EXPECT_THAT(bare.names(), ElementsAre("1", "2", "3"));
   EXPECT_EQ(bare.rows(), 3);
+  EXPECT_EQ(Table("a,,c\nd,e,f\ng,h,i\n", "t.csv", bare.options()).rows(), 3);
   const Model model{.network = initialise({{2, 2}}, 1), .input_names = {"2", "3"}};
-  EXPECT_THAT(nn::read_inputs(Table("7,8\n", "t.csv", bare.options()), model), ElementsAre(7, 8));
-  EXPECT_THAT(nn::read_inputs(Table("6,7,8\n", "t.csv", bare.options()), model), ElementsAre(7, 8));
+  EXPECT_THAT(as_doubles(nn::read_inputs(Table("7,8\n", "t.csv", bare.options()), model)),
+              ElementsAre(7, 8));
+  EXPECT_THAT(as_doubles(nn::read_inputs(Table("6,7,8\n", "t.csv", bare.options()), model)),
+              ElementsAre(7, 8));
 }
 
 TEST(Table, ReadsTheEncodingThatItIsGivenAndGuessesNone) {
@@ -169,9 +180,9 @@ TEST(Bookkeeping, FindsTotalsAndAverages) {
 
 TEST(Bookkeeping, FindsRowNumbers) {
   const auto numbers_rows = [](const std::string& name, const auto& value_of) {
-    std::string text = name + ",y\n";
-    for (int row = 0; row < 20; ++row) text += std::to_string(value_of(row)) + ",a\n";
-    return nn::numbers_the_rows(Table(text, "t.csv"), 0);
+    std::vector<double> values(20);
+    for (int row = 0; row < 20; ++row) values[row] = value_of(row);
+    return nn::numbers_the_rows(name, values);
   };
   using enum nn::Certainty;
   const auto scattered = [](int row) { return 100 + row * 70 % 230; };
@@ -281,7 +292,7 @@ TEST(Targets, InDoubtAreRefusedUntilTheTaskIsGiven) {
     EXPECT_GT(targets_of(doubt[0], TaskKind::classification).names.size(), 2);
   }
   EXPECT_EQ(targets_of(column_of(0, 26, "letter ")).names.size(), 26);
-  EXPECT_REFUSED(targets_of("y\ncat\nNA\ndog\n"), "--keep-na");
+  EXPECT_REFUSED(targets_of("y\ncat\nNA\ndog\n"), "is a missing value");
   EXPECT_REFUSED(targets_of("y\ncat\ncat\n"), "one class");
   EXPECT_REFUSED(targets_of("a,b\n0.2,0.8\n1,0\n0.5,0.4\n"), "line 4");
 }

@@ -275,7 +275,7 @@ TEST(Train, RefusesBadSamples) {
   };
   EXPECT_REFUSED(train_changed([](Samples& s) { s.inputs = {}; }), "task 1: there are no inputs");
   EXPECT_REFUSED(train_changed([](Samples& s) { s.columns = 3; }), "do not make rows of 3");
-  EXPECT_REFUSED(train_changed([](Samples& s) { s.columns = 0; }), "width");
+  EXPECT_REFUSED(train_changed([](Samples& s) { s.columns = 0; }), "number of columns");
   EXPECT_REFUSED(train_changed([](Samples& s) { s.columns = 1; }), "expected 80 labels");
   EXPECT_REFUSED(train_changed([](Samples& s) { s.labels = {}; }), "either labels or targets");
   EXPECT_REFUSED(train_changed([](Samples& s) { s.loss = Loss::squared; }), "not labels");

@@ -106,7 +106,7 @@ def test_a_failure_names_its_cause_and_leaves_the_old_model(tool, iris, tmp_path
         assert words in tool(*arguments, status=2)
     assert "diverged" in tool(*TRAIN, "--learning-rate", "1e30", status=1)
     assert "over twice" in tool(*TRAIN, "--learning-rate", "1e4", status=1)
-    iris.write_text(iris.read_text().replace("4.9,3.0", "4.9,", 1))
+    iris.write_text(iris.read_text().replace("4.9,3.0", "4.9,three", 1))
     assert 'line 3, column "sepal width"' in tool(*TRAIN, status=2)
     assert (tmp_path / "model").read_bytes() == old_model
 
@@ -118,7 +118,7 @@ def test_row_numbers_and_totals_are_left_out(tool, iris, tmp_path):
     write(iris, ["Id", *NAMES, "species"], [*rows, ["Total", *IRIS.data.sum(axis=0), ""]])
     said = tool(*TRAIN, "--epochs", "3", stream="stderr")
     assert (tmp_path / "model").read_bytes() == clean
-    assert '"Id", which numbers the rows' in said
+    assert '"Id": left out, as it numbers the rows' in said
     assert "totals or averages on line 152" in said
 
 

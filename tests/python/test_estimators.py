@@ -31,7 +31,10 @@ def brief(kind=MLPClassifier, **parameters):
     return kind(**{"hidden_layer_sizes": (8,), **defaults, **parameters})
 
 
-@pytest.mark.parametrize("kind", [MLPClassifier, MLPRegressor])
+@pytest.mark.parametrize(
+    "kind",
+    [MLPClassifier, MLPRegressor, mlpfleet.MLPEnsembleClassifier, mlpfleet.MLPEnsembleRegressor],
+)
 def test_passes_check_estimator(kind):
     reason = "repeated rows fall into other batches, and fp32 cannot agree to 1e-7"
     excused = {
@@ -222,7 +225,9 @@ def test_bad_input_is_an_error(tmp_path):
         (X, None, "requires y"),
         (X[:0], y[:0], "0 sample"),
         (X, y[1:], "inconsistent"),
-        (X * np.nan, y, "NaN"),
+        (X * np.nan, y, "it is empty"),
+        (X + np.inf, y, "infinit"),
+        (X, y * np.nan, "only NaN"),
         (X * 1e40, y, "too large for fp32"),
         (X, y * 0, "one class"),
     ]:

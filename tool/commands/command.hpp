@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -35,6 +36,11 @@ struct Negated {
   bool* value;
 };
 
+/// A flag that changes the defaults of the options listed after it.
+struct Preset {
+  std::function<void()> apply;
+};
+
 /// One argument of a command, and the variable that receives it. What the variable holds beforehand
 /// is the default, and shows in the help.
 struct Option {
@@ -42,7 +48,8 @@ struct Option {
   /// A `bool` is a flag. A plain vector takes a repeated option, or all remaining positionals.
   std::variant<bool*, int*, long*, std::uint64_t*, float*, double*, std::string*,
                std::optional<long>*, std::optional<float>*, std::vector<std::string>*,
-               CommaList<int>, CommaList<float>, CommaList<std::string>, NamedChoice, Negated>
+               CommaList<int>, CommaList<float>, CommaList<std::string>, NamedChoice, Negated,
+               Preset>
       target;
   std::string help;
   bool required = false;

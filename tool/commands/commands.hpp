@@ -24,6 +24,7 @@ std::unique_ptr<Command> make_svb_command();
 std::unique_ptr<Command> make_sample_command();
 std::unique_ptr<Command> make_train_command();
 std::unique_ptr<Command> make_predict_command();
+std::unique_ptr<Command> make_evaluate_command();
 
 /// In the order of the help.
 inline const std::vector<CommandEntry> kCommands = {
@@ -36,8 +37,9 @@ inline const std::vector<CommandEntry> kCommands = {
     {"search", "Tune the hyperparameters with TPE, or resume doing so", make_search_command},
     {"svb", "Estimate a scenario's small value bound", make_svb_command},
     {"sample", "Print a scenario's data as CSV", make_sample_command},
-    {"train", "Train a network on a CSV file", make_train_command},
+    {"train", "Train a network or an ensemble on a CSV file", make_train_command},
     {"predict", "Apply a saved model to a CSV file", make_predict_command},
+    {"evaluate", "Score a saved model on a CSV file", make_evaluate_command},
     {"bench", "Compare the throughput of the backends", make_bench_command},
 };
 

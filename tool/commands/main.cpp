@@ -54,6 +54,9 @@ struct AddOption {
     return app.add_flag_callback(
         option.name, [flag] { *flag.value = false; }, option.help);
   }
+  CLI::Option* operator()(const Preset& flag) const {
+    return app.add_flag_callback(option.name, flag.apply, option.help);
+  }
   CLI::Option* operator()(NamedChoice choice) const {
     const std::vector<std::string> names(choice.names.begin(), choice.names.end());
     const auto read = [=](const std::string& text) {

@@ -24,7 +24,8 @@ class RatesCommand final : public Command {
 
   void run(std::stop_token /*stop*/) override {
     check(fit_);
-    const std::vector<sim::Rate> rates = sim::fit_rates(read_run_risks(table_.read(path_)), fit_);
+    const std::vector<sim::Rate> rates =
+        sim::fit_rates(read_run_risks(nn::Table::read(path_, table_.options())), fit_);
     std::cout << rates_csv(rates);
     for (const sim::Rate& rate : rates) {
       if (!std::isnan(rate.fit.theta2)) continue;

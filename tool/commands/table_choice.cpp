@@ -1,6 +1,14 @@
 #include "tool/commands/table_choice.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <sstream>
+
 #include "mlpfleet/error.hpp"
+#include "nn/table/summary_rows.hpp"
+#include "nn/table/targets.hpp"
 
 namespace mlpfleet::tool {
 
@@ -12,7 +20,7 @@ std::vector<Option> TableChoice::after(std::vector<Option> own) {
   return own;
 }
 
-nn::Table TableChoice::read(const std::string& path) const {
+nn::TableOptions TableChoice::options() const {
   nn::TableOptions options{.encoding = encoding, .keep_na = keep_na};
   if (decimal == "point" || decimal == ".") {
     options.decimal_mark = '.';
@@ -24,7 +32,56 @@ nn::Table TableChoice::read(const std::string& path) const {
   if (header && no_header) throw InvalidInput("give --header or --no-header, not both");
   if (header) options.header = nn::Header::present;
   if (no_header) options.header = nn::Header::absent;
-  return nn::Table::read(path, options);
+  return options;
+}
+
+std::string listed(std::span<const std::string> items) {
+  const std::string rest =
+      items.size() > kMostListed ? fmt::format(", ... ({} in all)", items.size()) : "";
+  return fmt::format("{}{}", fmt::join(items.first(std::min(items.size(), kMostListed)), ", "),
+                     rest);
+}
+
+std::vector<std::size_t> columns_named(const nn::Table& table,
+                                       const std::vector<std::string>& arguments) {
+  std::vector<std::size_t> columns;
+  for (const std::string& argument : arguments) {
+    if (table.find(argument) || argument.find(',') == std::string::npos) {
+      columns.push_back(table.column(argument));
+      continue;
+    }
+    std::istringstream names(argument);
+    for (std::string name; std::getline(names, name, ',');) columns.push_back(table.column(name));
+  }
+  return columns;
+}
+
+void RowFilter::Lines::remove(nn::Table& table, const std::vector<std::size_t>& rows) {
+  for (const std::size_t row : rows) {
+    if (++count <= kMostListed) first.push_back(table.line(row));
+  }
+  table.remove_rows(rows);
+}
+
+std::string RowFilter::Lines::text() const {
+  return fmt::format("line{} {}{}", count > 1 ? "s" : "", fmt::join(first, ", "),
+                     count > first.size() ? fmt::format(", ... ({} in all)", count) : "");
+}
+
+void RowFilter::apply(nn::Table& table, std::span<const std::size_t> targets) {
+  if (!keep_totals_) totals_.remove(table, nn::summary_rows(table));
+  without_target_.remove(table, nn::rows_without_targets(table, targets));
+}
+
+void RowFilter::report() const {
+  if (totals_.count > 0)
+    fmt::print(stderr, "Leaving out totals or averages on {}; --keep-totals keeps them.\n",
+               totals_.text());
+  if (without_target_.count > 0) {
+    fmt::print(stderr,
+               "Leaving out {}, with no target; if NA or the like names a class, pass --keep-na.\n",
+               without_target_.text());
+  }
 }
 
 }  // namespace mlpfleet::tool

@@ -10,11 +10,11 @@
 #include <set>
 
 #include "mlpfleet/model_file.hpp"
+#include "nn/categories.hpp"
 #include "support/require.hpp"
 #include "tool/commands/backend_choice.hpp"
 #include "tool/commands/commands.hpp"
 #include "tool/commands/model_destination.hpp"
-#include "tool/commands/output_names.hpp"
 #include "tool/commands/progress.hpp"
 #include "tool/commands/read_number.hpp"
 #include "tool/commands/task_choice.hpp"
@@ -24,21 +24,27 @@
 namespace mlpfleet::tool {
 namespace {
 
-void name_constant_inputs(const Model& model) {
-  const Shape& shape = model.network.shape;
-  std::vector<std::string> names;
-  for (int input = 0; input < shape.inputs(); ++input) {
-    bool has_weight = false;
-    for (std::size_t at = input; at < shape.bias_offset(0); at += shape.inputs()) {
-      has_weight |= model.network.parameters[at] != 0;
-    }
-    if (!has_weight) names.push_back(nn::quote(model.input_names[input]));
+/// Which inputs, before any ramps, reach the networks with some weight.
+std::vector<bool> inputs_with_effect(const Model& model, std::size_t inputs) {
+  std::vector<bool> has_effect(inputs);
+  for (const Ramp& ramp : model.ramps) has_effect[ramp.input] = true;
+  for (std::size_t at = 0; model.ramps.empty() && at < model.network.shape.bias_offset(0); ++at) {
+    if (model.network.parameters[at] != 0) has_effect[at % inputs] = true;
   }
-  if (names.empty()) return;
-  const char* const more = names.size() > kMostListed ? ", ..." : "";
-  names.resize(std::min(names.size(), kMostListed));
-  fmt::print(stderr, "Constant up to rounding, and so without effect: {}{}.\n",
-             fmt::join(names, ", "), more);
+  return has_effect;
+}
+
+void name_constant_inputs(const Model& model) {
+  std::vector<std::size_t> firsts{0};
+  for (const ColumnEncoding& encoding : model.encodings)
+    firsts.push_back(firsts.back() + encoding.inputs());
+  const std::vector<bool> has_effect = inputs_with_effect(model, firsts.back());
+  std::vector<std::string> names;
+  for (std::size_t column = 0; column < model.encodings.size(); ++column) {
+    if (!has_effect[firsts[column]]) names.push_back(nn::quote(model.input_names[column]));
+  }
+  if (!names.empty())
+    fmt::print(stderr, "Constant up to rounding, and so without effect: {}.\n", listed(names));
 }
 
 class TrainCommand final : public Command {
@@ -49,9 +55,16 @@ class TrainCommand final : public Command {
         {"--target", &data_.targets,
          "The column to predict; or several, as probabilities or responses", kRequired},
         {"--out", &out_, "The safetensors file to write", kRequired},
+        {"--ensemble", Preset{[this] { options_ = ensemble_options(); }},
+         "Average several networks, each of which holds out a fifth of the rows. It has defaults "
+         "of its own"},
         {"--task", &task_, "classification, regression, or auto to tell by the targets"},
-        {"--inputs", &data_.inputs, "The input columns (default: all others, but for row numbers)"},
+        {"--inputs", &data_.inputs, "The input columns (default: all others, but for ids)"},
         {"--ignore", &data_.ignored, "Columns to leave out"},
+        {"--categorical", &data_.categorical,
+         "Columns to take as categories, although they hold numbers"},
+        {"--max-categories", &options_.max_categories,
+         "Of each column; the rarer ones share an input"},
         {"--hidden", CommaList<int>{&options_.hidden},
          fmt::format("The hidden layers' widths (default: {})", fmt::join(options_.hidden, ","))},
         {"--validation", &options_.validation_fraction, "The share of rows to hold out"},
@@ -86,9 +99,13 @@ class TrainCommand final : public Command {
     options_.huber_delta = huber_delta_.value_or(kAutoHuberDelta);
     require(data_path_ != "-" || validation_path_ != "-",
             "standard input can hold only one of the two tables");
-    require(validation_path_.empty() ||
-                options_.validation_fraction == TrainOptions().validation_fraction,
+    const bool has_fraction = options_.validation_fraction != TrainOptions().validation_fraction;
+    require(validation_path_.empty() || !has_fraction,
             "give --validation or --validation-data, not both");
+    require(
+        !options_.ensemble || (validation_path_.empty() && !has_fraction),
+        "--ensemble holds its own rows out, and takes neither --validation nor --validation-data");
+    options_.on_columns = print_column_notes;
     const TrainingData data = data_.read(data_path_, chosen_task());
     const Loss loss = chosen_loss().value_or(usual_loss(data.targets.task));
     set_class_weights(data.targets);
@@ -100,12 +117,12 @@ class TrainCommand final : public Command {
 
     TrainResult result = train_with_progress(*backend, data.samples(loss), stop);
     if (stop.stop_requested()) return;
-    result.model.input_names = data.input_names;
-    result.model.output_names = names_of_outputs(data.targets.names, result.model.network.shape);
+    result.model.output_names = data.targets.names;
+    name_targets(result.model, data.target_names);
     result.model.label_type = data.targets.label_type;
     save_model(result.model, out_);
     name_constant_inputs(result.model);
-    print_summary(result);
+    print_summary(result, !data.weights.empty() || !class_weights_.empty());
     print_warnings(result.fit);
   }
 
@@ -138,16 +155,12 @@ class TrainCommand final : public Command {
     options_.balance_classes = class_weights_ == std::vector<std::string>{"balanced"};
     if (options_.balance_classes) return;
     options_.class_weights.assign(targets.names.size(), 1);
-    std::set<std::ptrdiff_t> named;
+    const nn::CategoryIndex classes(targets.names);
+    std::set<std::size_t> named;
     for (const std::string& item : class_weights_) {
       const std::size_t equals = item.rfind('=');
-      const std::string name = item.substr(0, equals);
-      const auto plain = targets.class_numbers.find(name);
-      const std::ptrdiff_t number =
-          plain != targets.class_numbers.end()
-              ? plain->second
-              : std::ranges::find(targets.names, name) - targets.names.begin();
-      if (equals == std::string::npos || number == std::ssize(targets.names) ||
+      const std::size_t number = classes.find(std::string_view(item).substr(0, equals));
+      if (equals == std::string::npos || number == targets.names.size() ||
           !named.insert(number).second) {
         throw InvalidInput(
             "--class-weight must be balanced, or CLASS=WEIGHT at most once for each class of the "
@@ -164,14 +177,14 @@ class TrainCommand final : public Command {
   TrainResult train_with_progress(const Backend& backend, const Samples& samples,
                                   const std::stop_token& stop) const {
     ProgressBar progress("train");
-    const int most = options_.training.max_epochs;
+    const int most = most_epochs({samples, options_});
     return train(backend, samples, options_, stop, [&](std::size_t /*task*/, int epochs) {
       progress.update(static_cast<double>(epochs) / most,
                       fmt::format("epoch {} of at most {}", epochs, most));
     });
   }
 
-  void print_summary(const TrainResult& result) const {
+  void print_summary(const TrainResult& result, bool is_weighted) const {
     const FitResult& fit = result.fit;
     const Shape& shape = result.model.network.shape;
     std::string loss = name_of(shape.loss);
@@ -179,15 +192,27 @@ class TrainCommand final : public Command {
     if (!shape.is_classifier() && options_.standardise) {
       loss += shape.loss == Loss::squared ? " over the variance" : " of the scaled responses";
     }
-    fmt::print("Wrote {} with the weights of epoch {} of {}.\n", out_, fit.kept_epoch,
-               fit.history.size());
-    fmt::print("{}: {:.4g} in training", loss, fit.training_loss);
-    if (result.validation_rows > 0) {
-      fmt::print(", {:.4g} on the {} rows {}.\n", fit.validation_loss, result.validation_rows,
-                 validation_path_.empty() ? "held out" : "that count in " + validation_path_);
+    std::string rows =
+        fmt::format("the {} rows {}", result.validation_rows,
+                    validation_path_.empty() ? "held out" : "that count in " + validation_path_);
+    if (options_.ensemble) {
+      fmt::print("Wrote {} with {} networks.\n", out_, result.model.other_members.size() + 1);
+      rows =
+          fmt::format("the {} rows, each by the networks that held it out", result.validation_rows);
     } else {
-      fmt::print("; no rows were held out.\n");
+      fmt::print("Wrote {} with the weights of epoch {} of {}.\n", out_, fit.kept_epoch,
+                 fit.history.size());
     }
+    fmt::print("{}: {:.4g} in training", loss, fit.training_loss);
+    if (result.validation_rows == 0) {
+      fmt::print("; no rows were held out.\n");
+      return;
+    }
+    fmt::print(", {:.4g} {}.\n", fit.validation_loss,
+               result.validation_score ? "held out" : "on " + rows);
+    if (!result.validation_score) return;
+    fmt::print("{}{}: {:.4f} on {}.\n", shape.is_classifier() ? "Accuracy" : "R²",
+               is_weighted ? ", weighted" : "", *result.validation_score, rows);
   }
 
   static void print_warnings(const FitResult& fit) {

@@ -1,50 +1,16 @@
 #include "tool/commands/training_data.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdio>
-#include <sstream>
-
-#include "mlpfleet/model_file.hpp"
-#include "nn/table/bookkeeping.hpp"
+#include <map>
 
 namespace mlpfleet::tool {
 namespace {
 
-/// Each argument is one column's name, or else several with commas between them.
-std::vector<std::size_t> columns_named(const nn::Table& table,
-                                       const std::vector<std::string>& arguments) {
-  std::vector<std::size_t> columns;
-  for (const std::string& argument : arguments) {
-    if (table.find(argument) || argument.find(',') == std::string::npos) {
-      columns.push_back(table.column(argument));
-      continue;
-    }
-    std::istringstream names(argument);
-    for (std::string name; std::getline(names, name, ',');) columns.push_back(table.column(name));
-  }
-  return columns;
-}
-
-/// A table's only input stays, as the x of a curve may well count 1, 2, 3, ...
-void leave_out_row_numbers(const nn::Table& table, std::vector<std::size_t>& inputs) {
-  for (auto input = inputs.begin(); input != inputs.end() && inputs.size() > 1;) {
-    const nn::Certainty certainty = nn::numbers_the_rows(table, *input);
-    const std::string name = nn::quote(table.names()[*input]);
-    if (certainty == nn::Certainty::yes) {
-      fmt::print(stderr, "Leaving out {}, which numbers the rows; --keep-row-numbers keeps it.\n",
-                 name);
-    } else if (certainty == nn::Certainty::perhaps) {
-      fmt::print(stderr, "mlpfleet: warning: if {} only numbers the rows, --ignore it\n", name);
-    }
-    input = certainty == nn::Certainty::yes ? inputs.erase(input) : input + 1;
-  }
-}
-
 /// Looking a name up refuses one that stands twice, and that another table could not match.
-std::vector<std::string> names_of(const nn::Table& table, nn::Columns columns) {
+std::vector<std::string> names_of(const nn::Table& table, nn::Places columns) {
   std::vector<std::string> names;
   for (const std::size_t column : columns)
     names.push_back(table.names()[table.column(table.names()[column])]);
@@ -52,47 +18,39 @@ std::vector<std::string> names_of(const nn::Table& table, nn::Columns columns) {
 }
 
 /// Shows how the file was understood. A misspelt class stands out by its count.
-void announce(const TrainingData& data) {
+void announce(const TrainingData& data, std::size_t rows) {
   const nn::TableTargets& targets = data.targets;
+  std::vector<std::size_t> counts(targets.names.size());
+  for (const std::int32_t label : targets.labels) ++counts[label];
   std::vector<std::string> outputs;
-  for (std::size_t at = 0; at < std::min(targets.names.size(), kMostListed); ++at) {
-    outputs.push_back(nn::quote(targets.names[at]));
-    if (targets.labels.empty()) continue;
-    outputs.back() +=
-        fmt::format(" ({})", std::count(targets.labels.begin(), targets.labels.end(), at));
+  for (std::size_t at = 0; at < counts.size(); ++at) {
+    outputs.push_back(nn::quote(targets.names[at]) +
+                      (targets.labels.empty() ? "" : fmt::format(" ({})", counts[at])));
   }
-  if (targets.names.size() > kMostListed)
-    outputs.push_back(fmt::format("... {} in all", targets.names.size()));
-  fmt::print(stderr, "{} rows, {} inputs; {} {}\n", data.inputs.size() / data.input_names.size(),
-             data.input_names.size(),
+  fmt::print(stderr, "{} rows, {} columns; {} {}\n", rows, data.inputs.columns.size(),
              targets.task == TaskKind::regression ? "regression of" : "classification into",
-             fmt::join(outputs, ", "));
+             listed(outputs));
 }
 
 }  // namespace
 
 Samples TrainingData::samples(Loss loss) const {
-  return {.columns = static_cast<int>(input_names.size()),
-          .inputs = inputs,
+  return {.columns = static_cast<int>(inputs.columns.size()),
+          .inputs = inputs.values(),
           .outputs = static_cast<int>(targets.names.size()),
           .labels = targets.labels,
           .targets = targets.values,
           .loss = loss,
-          .weights = weights};
+          .weights = weights,
+          .described = inputs.columns};
 }
 
 nn::Table DataChoice::read_table(const std::string& path) const {
-  nn::Table file = table.read(path);
-  const std::vector<std::size_t> summaries =
-      keep_totals ? std::vector<std::size_t>() : nn::summary_rows(file);
-  if (summaries.empty()) return file;
-  std::vector<std::size_t> lines;
-  for (const std::size_t row : summaries) lines.push_back(file.line(row));
-  lines.resize(std::min(lines.size(), kMostListed));
-  fmt::print(stderr, "Leaving out totals or averages on line{} {}{}; --keep-totals keeps them.\n",
-             lines.size() > 1 ? "s" : "", fmt::join(lines, ", "),
-             lines.size() < summaries.size() ? ", ..." : "");
-  file.remove_rows(summaries);
+  nn::Table file = nn::Table::read(path, table.options());
+  RowFilter filter(keep_totals);
+  filter.apply(file, columns_named(file, targets));
+  filter.report();
+  if (file.rows() == 0) throw InvalidInput(file.source() + " has no row with a target");
   return file;
 }
 
@@ -111,7 +69,6 @@ std::vector<std::size_t> DataChoice::input_columns(const nn::Table& file) const 
   if (chosen.empty()) {
     chosen = file.named_columns();
     std::erase_if(chosen, [&](std::size_t column) { return taken[column]; });
-    if (!keep_row_numbers) leave_out_row_numbers(file, chosen);
   }
   if (chosen.empty()) throw InvalidInput(file.source() + " has no column left as an input");
   return chosen;
@@ -121,32 +78,40 @@ TrainingData DataChoice::read(const std::string& path, std::optional<TaskKind> t
   const nn::Table file = read_table(path);
   const std::vector<std::size_t> of_targets = columns_named(file, targets);
   const std::vector<std::size_t> of_inputs = input_columns(file);
-  TrainingData data{names_of(file, of_inputs), names_of(file, of_targets)};
-  try {
-    data.inputs = nn::read_numbers(file, of_inputs);
-  } catch (const InvalidInput& error) {
-    throw InvalidInput(std::string(error.what()) + " (--ignore leaves a whole column out)");
+  const ColumnUse use =
+      keep_row_numbers || !inputs.empty() ? ColumnUse::kept : ColumnUse::automatic;
+  std::vector<Column> columns;
+  for (std::string& name : names_of(file, of_inputs)) columns.push_back({std::move(name), {}, use});
+  for (const std::size_t place : columns_named(file, categorical)) {
+    const auto input = std::ranges::find(of_inputs, place);
+    if (input == of_inputs.end())
+      file.refuse_column(place, "--categorical names it, but it is no input");
+    columns[input - of_inputs.begin()].use = ColumnUse::categories;
   }
-  data.targets = nn::read_targets(file, of_targets, task);
+  TrainingData data{names_of(file, of_targets),
+                    nn::read_inputs(file, of_inputs, std::move(columns)),
+                    nn::read_targets(file, of_targets, task)};
   if (!weights.empty()) data.weights = nn::read_weights(file, file.column(weights));
-  check_names(data.input_names);
-  check_names(data.targets.names);
-  announce(data);
+  announce(data, file.rows());
   return data;
 }
 
 TrainingData DataChoice::read_validation(const std::string& path,
                                          const TrainingData& training) const {
   const nn::Table file = read_table(path);
-  const auto columns_of = [&](const std::vector<std::string>& names) {
-    std::vector<std::size_t> columns;
-    for (const std::string& name : names) columns.push_back(file.column(name));
-    return columns;
-  };
+  // A column that it lacks is refused later, unless the training leaves that one out.
+  std::vector<std::size_t> places;
+  std::vector<Column> columns;
+  for (const Column& column : training.inputs.columns) {
+    const std::optional<std::size_t> place = file.find(column.name);
+    if (!place) continue;
+    places.push_back(*place);
+    columns.push_back({column.name, {}, column.texts.empty() ? column.use : ColumnUse::categories});
+  }
+  if (places.empty()) throw InvalidInput(file.source() + " has none of the training data's inputs");
   TrainingData data{
-      training.input_names, training.target_names,
-      nn::read_numbers(file, columns_of(training.input_names)),
-      nn::read_targets_like(training.targets, file, columns_of(training.target_names))};
+      training.target_names, nn::read_inputs(file, places, std::move(columns)),
+      nn::read_targets_like(training.targets, file, columns_named(file, training.target_names))};
   if (weights.empty()) return data;
   if (const auto column = file.find(weights)) {
     data.weights = nn::read_weights(file, *column);
@@ -155,6 +120,23 @@ TrainingData DataChoice::read_validation(const std::string& path,
                nn::quote(weights));
   }
   return data;
+}
+
+void print_column_notes(std::span<const ColumnNote> notes) {
+  using Kind = ColumnNote::Kind;
+  // Columns that fared alike share a line.
+  std::vector<std::string> texts;
+  std::map<std::string, std::vector<std::string>> names;
+  for (const ColumnNote& note : notes) {
+    const char* const way_out = note.kind == Kind::identifier ? "; --keep-row-numbers keeps it"
+                                : note.kind == Kind::doubtful_numbers ? "; if so, --ignore it"
+                                                                      : "";
+    const auto [entry, is_new] =
+        names.try_emplace(note.text.empty() ? "numbers" : note.text + way_out);
+    if (is_new) texts.push_back(entry->first);
+    entry->second.push_back(nn::quote(note.name));
+  }
+  for (const std::string& text : texts) fmt::print(stderr, "  {}: {}\n", listed(names[text]), text);
 }
 
 }  // namespace mlpfleet::tool

@@ -4,24 +4,22 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "mlpfleet/train.hpp"
-#include "nn/table/samples.hpp"
+#include "nn/table/inputs.hpp"
+#include "nn/table/targets.hpp"
 #include "tool/commands/table_choice.hpp"
 
 namespace mlpfleet::tool {
 
-/// A message lists at most this many names or lines.
-inline constexpr std::size_t kMostListed = 12;
-
 struct TrainingData {
-  std::vector<std::string> input_names;
   std::vector<std::string> target_names;  ///< Of the columns.
-  std::vector<double> inputs;
-  nn::TableTargets targets;
-  std::vector<double> weights;
+  nn::TableInputs inputs = {};
+  nn::TableTargets targets = {};
+  std::vector<double> weights = {};
 
   [[nodiscard]] Samples samples(Loss loss) const;
 };
@@ -32,6 +30,7 @@ struct DataChoice {
   std::vector<std::string> targets;
   std::vector<std::string> inputs;
   std::vector<std::string> ignored;
+  std::vector<std::string> categorical;
   std::string weights;
   bool keep_row_numbers = false;
   bool keep_totals = false;
@@ -46,5 +45,7 @@ struct DataChoice {
   /// The columns that no other option takes, unless --inputs names some.
   [[nodiscard]] std::vector<std::size_t> input_columns(const nn::Table& file) const;
 };
+
+void print_column_notes(std::span<const ColumnNote> notes);
 
 }  // namespace mlpfleet::tool

@@ -212,6 +212,19 @@ MLPFLEET_API mlpf_status mlpf_fit(const mlpf_backend* backend, mlpf_job* jobs, s
 
 typedef struct mlpf_model mlpf_model;
 
+/* The values of `mlpf_column.use`. A column that identifies the rows is left out only by the first.
+ */
+enum { MLPF_COLUMN_AUTOMATIC, MLPF_COLUMN_KEPT, MLPF_COLUMN_CATEGORIES };
+
+/* Describes a column of inputs, in which NaN is then a missing value. */
+typedef struct mlpf_column {
+  const char* name; /* Name all columns, or none. */
+  /* For a column of text, whose values are places in this list. */
+  const char* const* texts;
+  size_t text_count;
+  int use;
+} mlpf_column;
+
 typedef struct mlpf_task {
   mlpf_data data;
   int loss;
@@ -230,10 +243,17 @@ typedef struct mlpf_task {
   const double* class_weights; /* [data.outputs], or NULL: factors on the rows' weights. */
   int balance_classes;         /* In place of those, gives every class the same total weight. */
   mlpf_data validation;        /* If it has rows, these choose the epoch, and none is held out. */
+  /* [data.columns] or NULL, for the validation rows too. With these, a row is left out if its label
+   * is -1, or one of its targets is NaN. */
+  const mlpf_column* columns;
+  int max_categories;      /* Of each column. 0 takes the default. */
+  int ensemble;            /* Start from `mlpf_default_ensemble_task`. */
+  double validation_score; /* Out: the accuracy or R² on the rows held out, or NaN. */
 } mlpf_task;
 
 /* A classification with the defaults for tabular data. It lacks only its `data`. */
 MLPFLEET_API mlpf_task mlpf_default_task(void);
+MLPFLEET_API mlpf_task mlpf_default_ensemble_task(void);
 /* Trains on data in its own units: it standardises, holds rows out and stops early. */
 MLPFLEET_API mlpf_status mlpf_train(const mlpf_backend* backend, mlpf_task* tasks, size_t count);
 
@@ -247,13 +267,15 @@ typedef struct mlpf_model_info {
   int loss;
   const float* parameters;
   size_t parameter_count;
-  int inputs, outputs;
+  int inputs, outputs; /* The columns of `mlpf_predict`. */
   const char* const* input_names;
   const char* const* output_names;
   const double *input_mean, *input_scale, *output_mean, *output_scale;
   float output_bound; /* 0 is no bound. */
   const float* quantiles;
   int quantile_count;
+  int scaled_inputs; /* The length of `input_mean`. Categories and gaps make it exceed `inputs`. */
+  int members;       /* Above 1 for an ensemble, whose first network `parameters` holds. */
 } mlpf_model_info;
 
 /* Copies the network, and leaves it unscaled. */
@@ -281,6 +303,11 @@ MLPFLEET_API mlpf_status mlpf_predictor_create(const mlpf_backend* backend, cons
 /* From [rows][input_columns] to [rows][output_columns]: class probabilities, or responses. */
 MLPFLEET_API mlpf_status mlpf_predict(mlpf_predictor* predictor, size_t rows, const float* inputs,
                                       int input_columns, float* outputs, int output_columns);
+/* The same for described columns. If they and the model's are named, they are found by name. */
+MLPFLEET_API mlpf_status mlpf_predict_columns(mlpf_predictor* predictor, size_t rows,
+                                              const float* inputs, const mlpf_column* columns,
+                                              int input_columns, float* outputs,
+                                              int output_columns);
 MLPFLEET_API void mlpf_predictor_destroy(mlpf_predictor* predictor);
 
 #ifdef __cplusplus

@@ -1,11 +1,12 @@
 #pragma once
 
-// Training on ordinary tabular data: standardising, a validation split and early stopping.
+// Training on ordinary tables: encoding, standardising, a validation split and early stopping.
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <stop_token>
 #include <vector>
@@ -34,17 +35,34 @@ struct Samples {
   Loss loss = Loss::cross_entropy;
   /// [rows], or none. Only their ratios matter, and a row of weight 0 is left out.
   Values weights = {};
+  /// [columns], or none for finite numbers that are all used. With these, a row is also left out if
+  /// its label is `kMissingLabel`, or one of its targets is NaN.
+  Columns described = {};
 };
 
+inline constexpr std::int32_t kMissingLabel = -1;
+
 inline constexpr std::array kDefaultHidden = {100};
+inline constexpr std::array kEnsembleHidden = {32, 96};
+inline constexpr int kDefaultMaxCategories = 255;
 
 /// As `batch_size`: the power of two at or below a sixteenth of the rows, from 16 to 256.
 inline constexpr int kAutoBatchSize = 0;
 /// As `l1`: 1 over the number of rows, and at most 0.01; for a classifier, at most 0.001.
 inline constexpr float kAutoL1 = -1;
+/// As an ensemble's `max_epochs`: fewer for more rows.
+inline constexpr int kAutoEpochs = 0;
 /// As `huber_delta`: each response's interquartile range over 1.349, which for normal data is its
 /// standard deviation.
 inline constexpr float kAutoHuberDelta = 0;
+
+inline constexpr TrainingSettings kEnsembleSettings = {.learning_rate = 0.015F,
+                                                       .l1 = kAutoL1,
+                                                       .schedule = Schedule::cosine,
+                                                       .beta2 = 0.98F,
+                                                       .batch_size = kAutoBatchSize,
+                                                       .max_epochs = kAutoEpochs,
+                                                       .patience = 0};
 
 struct TrainOptions {
   /// The widths of the hidden layers.
@@ -76,7 +94,16 @@ struct TrainOptions {
   /// Called for each epoch in order, counted from 1, on one of the backend's threads. A training
   /// that starts again with a wider scale for its responses counts from 1 again.
   std::function<void(int epoch, const EpochLoss&)> on_epoch = {};
+
+  int max_categories = kDefaultMaxCategories;  ///< Of each column. The rarer ones share an input.
+  /// Called on the caller's thread before the training, with what `TrainResult::columns` will hold.
+  std::function<void(std::span<const ColumnNote>)> on_columns = {};
+  /// Averages networks that each hold another fifth of the rows out, and differ in their penalty.
+  /// Start from `ensemble_options()`. It reads neither `validation_fraction` nor `on_epoch`.
+  bool ensemble = false;
 };
+
+MLPFLEET_API TrainOptions ensemble_options();
 
 struct TrainTask {
   Samples samples;
@@ -86,20 +113,30 @@ struct TrainTask {
 /// Throws `InvalidInput` unless `train` can take the task.
 MLPFLEET_API void check(const TrainTask& task);
 
+/// `max_epochs`, or what `kAutoEpochs` stands for on all the task's rows.
+MLPFLEET_API int most_epochs(const TrainTask& task);
+
 struct TrainResult {
-  Model model;    ///< Its names are those of `start`, or else the caller's to add.
-  FitResult fit;  ///< Its parameters have moved to `model`. Losses are in standardised units.
+  Model model;  ///< It has the names of `start`, or of the described columns. The caller adds the
+                ///< rest.
+  /// Its parameters have moved to `model`. Losses are in standardised units. An ensemble's
+  /// validation loss is on all rows, each by the members that held it out; the rest is its first
+  /// member's.
+  FitResult fit;
   std::size_t validation_rows = 0;
   std::size_t training_rows = 0;
   double constant_validation_loss = 0;  ///< The best constant prediction's, on the validation rows.
+  /// On the validation rows, by their weights: the accuracy, or R². There is none for quantiles.
+  std::optional<double> validation_score = {};
+  std::vector<ColumnNote> columns = {};  ///< Empty with a model to start from.
 };
 
-/// Called now and then, from several threads at once.
+/// Called now and then, from several threads at once. An ensemble gives its members' mean.
 using TrainProgress = std::function<void(std::size_t task, int epochs_done)>;
 
-/// Checks every task, then trains them as one fleet. Each result depends on its task alone. Look at
-/// `fit.collapsed` and at `fit.stop_reason`, which may be `diverged` (see failure.hpp), or after a
-/// stop request `running`.
+/// Checks every task, then trains them as one fleet, and each ensemble as another. Each result
+/// depends on its task alone. Look at `fit.collapsed` and at `fit.stop_reason`, which may be
+/// `diverged` (see failure.hpp), or after a stop request `running`.
 MLPFLEET_API std::vector<TrainResult> train(const Backend& backend,
                                             std::span<const TrainTask> tasks,
                                             std::stop_token stop = {},

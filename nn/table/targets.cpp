@@ -1,4 +1,4 @@
-#include "nn/table/samples.hpp"
+#include "nn/table/targets.hpp"
 
 #include <fmt/format.h>
 
@@ -10,8 +10,9 @@
 
 #include "mlpfleet/error.hpp"
 #include "mlpfleet/train.hpp"
-#include "nn/table/encoding.hpp"
-#include "nn/table/numbers.hpp"
+#include "nn/categories.hpp"
+#include "nn/cells.hpp"
+#include "nn/table/unicode.hpp"
 
 namespace mlpfleet::nn {
 namespace {
@@ -20,11 +21,6 @@ namespace {
 constexpr std::size_t kFewClasses = 20;
 
 bool is_whole(double value) { return value == std::trunc(value); }
-
-[[noreturn]] void refuse_column(const Table& table, std::size_t column, const std::string& reason) {
-  throw InvalidInput(
-      fmt::format("{}, column {}: {}", table.source(), quote(table.names()[column]), reason));
-}
 
 /// Classes are text, so that 1.1 and 1.10, or 007 and 07, stay apart. But programs write a whole
 /// number as 1 or as 1.0 by chance, so this drops such a fraction, and the sign of 0.
@@ -36,18 +32,6 @@ std::string_view class_key(const Table& table, std::size_t row, std::size_t colu
     if (is_digits(whole) && table.try_number(row, column) == parse_number(whole)) label = whole;
   }
   return label == "-0" ? "0" : label;
-}
-
-std::vector<std::int32_t> read_labels(const Table& table, std::size_t column,
-                                      const TableTargets& known) {
-  std::vector<std::int32_t> labels;
-  for (std::size_t row = 0; row < table.rows(); ++row) {
-    const auto found = known.class_numbers.find(class_key(table, row, column));
-    if (found == known.class_numbers.end())
-      table.refuse(row, column, "is no class of the training data");
-    labels.push_back(found->second);
-  }
-  return labels;
 }
 
 /// Numbers the classes in their own order, so that the order of the rows does not matter.
@@ -64,10 +48,10 @@ TableTargets read_classes(const Table& table, std::size_t column) {
     if (is_new) entry->second.value = table.try_number(row, column);
     if (name.size() < entry->second.name.size()) entry->second.name = name;
     if (classes.size() > kMaxWidth) {
-      refuse_column(table, column, fmt::format("it is over the limit of {} classes", kMaxWidth));
+      table.refuse_column(column, fmt::format("it is over the limit of {} classes", kMaxWidth));
     }
   }
-  if (classes.size() < 2) refuse_column(table, column, "all rows are of one class");
+  if (classes.size() < 2) table.refuse_column(column, "all rows are of one class");
 
   std::vector<Class*> ordered;
   for (auto& entry : classes) ordered.push_back(&entry.second);
@@ -81,12 +65,12 @@ TableTargets read_classes(const Table& table, std::size_t column) {
     targets.names.emplace_back(next->name);
   }
   targets.label_type = label_type_of(targets.names);
-  for (const auto& [key, known] : classes) targets.class_numbers.emplace(key, known.number);
-  targets.labels = read_labels(table, column, targets);
+  for (std::size_t row = 0; row < table.rows(); ++row)
+    targets.labels.push_back(classes.at(class_key(table, row, column)).number);
   return targets;
 }
 
-TableTargets by_column(const Table& table, Columns columns, TaskKind task,
+TableTargets by_column(const Table& table, Places columns, TaskKind task,
                        std::vector<double> values) {
   TableTargets targets{.task = task, .values = std::move(values)};
   for (const std::size_t column : columns) targets.names.push_back(table.names()[column]);
@@ -97,19 +81,18 @@ TableTargets by_column(const Table& table, Columns columns, TaskKind task,
 void check_plausible(const Table& table, std::size_t column, const TableTargets& targets) {
   constexpr const char* kWayOut = "if each is a class of its own, pass --task classification";
   if (targets.names.size() > std::max(kFewClasses, table.rows() / 2)) {
-    refuse_column(table, column,
-                  fmt::format("its {} different values, such as {}, are not plain numbers; {}",
-                              targets.names.size(), quote(targets.names.front()), kWayOut));
+    table.refuse_column(
+        column, fmt::format("its {} different values, such as {}, are not plain numbers; {}",
+                            targets.names.size(), quote(targets.names.front()), kWayOut));
   }
   std::map<std::string, std::string_view> spellings;
   for (const std::string_view name : targets.names) {
     const auto [first, is_new] = spellings.emplace(
         folded(name.substr(0, name.find_last_not_of('.') + 1), Likeness::looks), name);
     if (is_new) continue;
-    refuse_column(
-        table, column,
-        fmt::format("{} and {} differ only in letter case, Unicode form or punctuation; {}",
-                    quote(first->second), quote(name), kWayOut));
+    table.refuse_column(
+        column, fmt::format("{} and {} differ only in letter case, Unicode form or punctuation; {}",
+                            quote(first->second), quote(name), kWayOut));
   }
 }
 
@@ -156,9 +139,8 @@ TaskKind task_for_numbers(const Table& table, std::size_t column,
   const bool are_numbered = (first == 0 || first == 1) &&
                             different.back() - first + 1 == static_cast<double>(different.size());
   if (!whole || !(are_numbered || has_leading_zeros(table, column))) return TaskKind::regression;
-  refuse_column(table, column,
-                fmt::format("the numbers {} to {} could be classes or amounts; {}", first,
-                            different.back(), kWayOut));
+  table.refuse_column(column, fmt::format("the numbers {} to {} could be classes or amounts; {}",
+                                          first, different.back(), kWayOut));
 }
 
 /// A few words among many numbers are more likely slips than classes.
@@ -184,7 +166,7 @@ TableTargets from_one_column(const Table& table, std::size_t column, std::option
   return by_column(table, {&column, 1}, TaskKind::regression, std::move(values));
 }
 
-TableTargets from_several_columns(const Table& table, Columns columns,
+TableTargets from_several_columns(const Table& table, Places columns,
                                   std::optional<TaskKind> task) {
   std::vector<double> values = read_numbers(table, columns);
   std::vector<std::size_t> misfits;
@@ -205,55 +187,50 @@ TableTargets from_several_columns(const Table& table, Columns columns,
 
 }  // namespace
 
-std::vector<double> read_numbers(const Table& table, Columns columns) {
+double read_number(const Table& table, std::size_t row, std::size_t column) {
+  if (const std::optional<bool> truth = parse_truth(table.text(row, column))) return *truth ? 1 : 0;
+  const double value = table.number(row, column);
+  if (std::abs(value) > std::numeric_limits<float>::max())
+    table.refuse(row, column, "is too large for fp32");
+  return value;
+}
+
+std::vector<double> read_numbers(const Table& table, Places columns) {
   std::vector<double> values;
   values.reserve(table.rows() * columns.size());
   for (std::size_t row = 0; row < table.rows(); ++row) {
-    for (const std::size_t column : columns) {
-      const std::optional<bool> truth = parse_truth(table.text(row, column));
-      values.push_back(truth ? *truth : table.number(row, column));
-      if (std::abs(values.back()) > std::numeric_limits<float>::max()) {
-        table.refuse(row, column, "is too large for fp32");
-      }
-    }
+    for (const std::size_t column : columns) values.push_back(read_number(table, row, column));
   }
   return values;
 }
 
-std::vector<double> read_inputs(const Table& table, const Model& model) {
-  std::vector<std::size_t> columns;
-  std::vector<bool> taken(table.names().size());
-  // Numbered columns that are just as many as the inputs, and lack their names, are these in order.
-  const bool in_order = table.options().header == Header::absent &&
-                        table.names().size() == model.input_names.size() &&
-                        !std::ranges::all_of(model.input_names, [&](const std::string& name) {
-                          return table.find(name).has_value();
-                        });
-  if (in_order) return read_numbers(table, table.named_columns());
-  for (const std::string& name : model.input_names) {
-    columns.push_back(table.column(name));
-    if (taken[columns.back()]) {
-      refuse_column(table, columns.back(), "it matches two of the model's inputs");
-    }
-    taken[columns.back()] = true;
+std::vector<std::size_t> rows_without_targets(const Table& table, Places columns) {
+  std::vector<std::size_t> rows;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    if (std::ranges::any_of(columns,
+                            [&](std::size_t column) { return table.lacks_label(row, column); }))
+      rows.push_back(row);
   }
-  if (columns.empty()) columns = table.named_columns();
-  if (std::cmp_not_equal(columns.size(), model.network.shape.inputs())) {
-    throw InvalidInput(fmt::format(
-        "{} has {} columns; the model names no inputs, so it needs exactly its {}, in order",
-        table.source(), columns.size(), model.network.shape.inputs()));
-  }
-  return read_numbers(table, columns);
+  return rows;
 }
 
-TableTargets read_targets(const Table& table, Columns columns, std::optional<TaskKind> task) {
+TableTargets read_targets(const Table& table, Places columns, std::optional<TaskKind> task) {
   return columns.size() == 1 ? from_one_column(table, columns.front(), task)
                              : from_several_columns(table, columns, task);
 }
 
-TableTargets read_targets_like(const TableTargets& known, const Table& table, Columns columns) {
-  if (known.labels.empty()) return read_targets(table, columns, known.task);
-  return {.names = known.names, .labels = read_labels(table, columns.front(), known)};
+TableTargets read_targets_like(const TableTargets& known, const Table& table, Places columns) {
+  if (known.task == TaskKind::regression || columns.size() > 1)
+    return read_targets(table, columns, known.task);
+  const CategoryIndex index(known.names);
+  TableTargets targets{.names = known.names};
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const std::size_t label = index.find(table.label(row, columns.front()));
+    if (label == known.names.size())
+      table.refuse(row, columns.front(), "is no class of the training data");
+    targets.labels.push_back(static_cast<std::int32_t>(label));
+  }
+  return targets;
 }
 
 std::vector<double> read_weights(const Table& table, std::size_t column) {
@@ -261,7 +238,6 @@ std::vector<double> read_weights(const Table& table, std::size_t column) {
   for (std::size_t row = 0; row < weights.size(); ++row) {
     if (weights[row] < 0) table.refuse(row, column, "is negative, and so no weight");
   }
-  if (std::ranges::max(weights) == 0) refuse_column(table, column, "every weight is zero");
   return weights;
 }
 

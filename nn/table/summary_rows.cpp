@@ -1,33 +1,15 @@
-#include "nn/table/bookkeeping.hpp"
+#include "nn/table/summary_rows.hpp"
 
 #include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <initializer_list>
 #include <numeric>
 #include <string>
 
-#include "nn/table/numbers.hpp"
+#include "nn/cells.hpp"
 
 namespace mlpfleet::nn {
 namespace {
-
-/// The words of "PassengerId" or "Unnamed: 0", in lower case.
-std::vector<std::string> words_of(std::string_view text) {
-  std::vector<std::string> words;
-  unsigned char before = ' ';
-  for (const unsigned char letter : text) {
-    const bool starts = !std::isalnum(before) || (std::islower(before) && std::isupper(letter));
-    if (std::isalnum(letter) && starts) words.emplace_back();
-    if (std::isalnum(letter)) words.back() += static_cast<char>(std::tolower(letter));
-    before = letter;
-  }
-  return words;
-}
-
-bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
 
 bool names_a_total(std::string_view word) {
   return is_among(word, {"total", "totals", "subtotal", "sum", "summe", "gesamt", "gesamtergebnis",
@@ -163,22 +145,6 @@ std::size_t start_of_named_footer(const Table& table) {
   return start;
 }
 
-/// "PassengerId" surely names an id. "No" and "X" may, but are also nitric oxide and a position.
-Certainty names_an_id(std::string_view name) {
-  const std::vector<std::string> words = words_of(name);
-  if (words.empty()) return name == "#" ? Certainty::yes : Certainty::no;
-  const std::string& last = words.back();
-  const bool counts = is_among(last, {"index", "idx", "no", "nr", "num", "number"});
-  if (last == "id" || is_among(words.front(), {"unnamed", "rowid", "rownames"}) ||
-      (counts && is_among(words.front(), {"row", "obs", "record", "serial", "sample", "case"}))) {
-    return Certainty::yes;
-  }
-  const bool may = counts || last.ends_with("id") || words.front() == "id" ||
-                   is_among(name, {"X", "...1", "level_0"}) ||
-                   is_among(last, {"row", "obs", "key"});
-  return may ? Certainty::perhaps : Certainty::no;
-}
-
 }  // namespace
 
 std::vector<std::size_t> summary_rows(const Table& table) {
@@ -204,40 +170,6 @@ std::vector<std::size_t> summary_rows(const Table& table) {
   }
   while (end < table.rows()) found.push_back(end++);
   return found;
-}
-
-Certainty numbers_the_rows(const Table& table, std::size_t column) {
-  constexpr std::size_t kFewestRows = 10;
-  constexpr std::size_t kLongerThanAScale = 200;
-  std::vector<double> values;
-  std::size_t steps_of_one = 0;
-  for (std::size_t row = 0; row < table.rows(); ++row) {
-    values.push_back(value_at(table, row, column));
-    if (values.back() != std::trunc(values.back())) return Certainty::no;
-    steps_of_one += row > 0 && std::abs(values[row] - values[row - 1]) == 1 ? 1 : 0;
-  }
-  const bool counts = 2 * steps_of_one > table.rows();
-  std::sort(values.begin(), values.end());
-  values.erase(std::unique(values.begin(), values.end()), values.end());
-  const bool all_differ = values.size() == table.rows();
-  const double span = values.back() - values.front() + 1;
-
-  const Certainty by_name = names_an_id(table.names()[column]);
-  if (by_name == Certainty::yes) {
-    // Tables that were put end to end count from the start again.
-    const bool restarts = counts && values.size() >= kFewestRows;
-    return 2 * values.size() > table.rows() || restarts ? Certainty::yes : Certainty::no;
-  }
-  if (!all_differ || values.size() < kFewestRows) return Certainty::no;
-  const bool is_dense = span <= 2 * static_cast<double>(values.size());
-  if (by_name == Certainty::perhaps) return is_dense ? Certainty::yes : Certainty::perhaps;
-
-  const bool are_years = values.front() >= 1500 && values.back() <= 2200;
-  if (are_years || span > 1.1 * static_cast<double>(values.size())) return Certainty::no;
-  const bool from_the_start = values.front() == 0 || values.front() == 1;
-  const bool is_sure = from_the_start ? counts || values.size() >= kLongerThanAScale
-                                      : counts && values.front() > 1000;
-  return is_sure ? Certainty::yes : Certainty::perhaps;
 }
 
 }  // namespace mlpfleet::nn

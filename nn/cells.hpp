@@ -1,7 +1,13 @@
 #pragma once
 
+// What the text of a cell stands for.
+
+#include <algorithm>
+#include <initializer_list>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace mlpfleet::nn {
 
@@ -23,5 +29,18 @@ std::optional<bool> parse_truth(std::string_view text);
 
 /// Whether `text` is empty, or is NA, NaN or another mark that programs write for no value.
 bool marks_missing_value(std::string_view text);
+
+/// The same, and Python's None and NaT. Among targets, None may well name a class.
+bool marks_missing_input(std::string_view text);
+
+/// The words of "PassengerId" or "Unnamed: 0", in lower case.
+std::vector<std::string> words_of(std::string_view text);
+
+inline bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+/// `text` in quotes for a message: shortened, and without control characters.
+std::string quote(std::string_view text);
 
 }  // namespace mlpfleet::nn

@@ -1,6 +1,7 @@
-#include "nn/table/numbers.hpp"
+#include "nn/cells.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <string>
@@ -77,10 +78,36 @@ std::optional<bool> parse_truth(std::string_view text) {
 }
 
 bool marks_missing_value(std::string_view text) {
-  constexpr std::string_view kMarks[] = {"",      "NA",    "N/A",    "n/a",     "NaN",    "nan",
-                                         "NULL",  "null",  "<NA>",   "?",       "\\N",    "#N/A",
-                                         "#REF!", "#NUM!", "#NAME?", "#DIV/0!", "#VALUE!"};
+  constexpr std::string_view kMarks[] = {
+      "",    "NA",   "N/A", "n/a", "NaN",  "nan",   "NULL",  "null",   "-nan",    "-NaN",
+      "#NA", "<NA>", "?",   "\\N", "#N/A", "#REF!", "#NUM!", "#NAME?", "#DIV/0!", "#VALUE!"};
   return std::find(std::begin(kMarks), std::end(kMarks), text) != std::end(kMarks);
+}
+
+bool marks_missing_input(std::string_view text) {
+  return marks_missing_value(text) || text == "None" || text == "NaT";
+}
+
+std::vector<std::string> words_of(std::string_view text) {
+  std::vector<std::string> words;
+  unsigned char before = ' ';
+  for (const unsigned char letter : text) {
+    const bool starts = !std::isalnum(before) || (std::islower(before) && std::isupper(letter));
+    if (std::isalnum(letter) && starts) words.emplace_back();
+    if (std::isalnum(letter)) words.back() += static_cast<char>(std::tolower(letter));
+    before = letter;
+  }
+  return words;
+}
+
+std::string quote(std::string_view text) {
+  constexpr std::size_t kLongest = 60;
+  std::size_t size = std::min(text.size(), kLongest);
+  while (size > 0 && size < text.size() && (text[size] & 0xC0) == 0x80) --size;  // Whole letters.
+  std::string excerpt(text.substr(0, size));
+  std::replace_if(
+      excerpt.begin(), excerpt.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
+  return '"' + excerpt + (size < text.size() ? "...\"" : "\"");
 }
 
 }  // namespace mlpfleet::nn
