@@ -16,9 +16,10 @@ std::string category_name(double number) {
 }
 
 std::string loose_key(std::string_view text) {
-  // Longer codes may differ in digits that a double lacks.
-  if (const auto number = parse_number(text); number && std::abs(*number) < 0x1p53)
-    return category_name(*number);
+  // Longer codes may differ in digits that a double lacks. Fractions may have passed through fp32.
+  if (const auto number = parse_number(text); number && std::abs(*number) < 0x1p53) {
+    return category_name(*number == std::trunc(*number) ? *number : static_cast<float>(*number));
+  }
   if (const auto truth = parse_truth(text)) return *truth ? "1" : "0";
   std::string key(text.substr(0, text.size() - (text.size() > 1 && text.ends_with('.') ? 1 : 0)));
   for (char& letter : key) {

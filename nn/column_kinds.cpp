@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <map>
 
 #include "nn/cells.hpp"
 
@@ -18,6 +19,12 @@ bool is_amount(std::string_view text) {
       bare.erase(at, ornament.size());
   }
   return parse_number(bare).has_value();
+}
+
+/// What follows the number in a text such as 70 kg; otherwise nothing.
+std::string_view unit_of(std::string_view text) {
+  const std::size_t end = std::min(text.find_first_not_of("0123456789.,-"), text.size());
+  return parse_number(text.substr(0, end)) ? text.substr(end) : "";
 }
 
 /// How many different texts of some kind there are, and on how many rows.
@@ -81,23 +88,30 @@ bool is_meant_as_numbers(std::span<const TextCount> texts) {
   Share numbers;
   Share words;
   Share lettered;  // Words that start with a letter.
+  std::map<std::string_view, Share> by_unit;
   bool are_whole = true;
   bool are_truths = true;
   for (const TextCount& count : texts) {
     const std::string_view text = count.text;
     if (text.empty()) continue;
-    are_truths &= parse_truth(text).has_value();
+    are_truths &= parse_truth(text) || parse_number(text);
     if (parse_number(text) || (text.size() <= kLongestAmount && is_amount(text))) {
       numbers.add(count);
       are_whole &= is_digits(text);
     } else {
       words.add(count);
+      if (const auto unit = unit_of(text);
+          !unit.empty() && (by_unit.size() < kFew || by_unit.contains(unit)))
+        by_unit[unit].add(count);
       if (std::isalpha(static_cast<unsigned char>(text.front())) != 0) lettered.add(count);
     }
   }
   if (words.rows == 0 || are_truths) return true;
   // Measurements stay so, however many of them say "unknown".
   if (numbers.texts > 2 * kFew && words.texts <= 3) return true;
+  for (const auto& [unit, measures] : by_unit) {
+    if (measures.texts > 2 * kFew && 2 * measures.rows > words.rows) return true;
+  }
   if (words.rows >= numbers.rows) return false;
 
   const auto is_common = [&](Share share) {

@@ -75,8 +75,9 @@ struct ColumnJudge {
     }
     if (values.empty()) return {Kind::unusable, "left out, as it is empty"};
     const std::size_t missing = rows.size() - values.size();
-    const Certainty is_id =
-        may_identify && missing == 0 ? numbers_the_rows(given[column].name, values) : Certainty::no;
+    const Certainty is_id = may_identify && missing < values.size()
+                                ? numbers_the_rows(given[column].name, values)
+                                : Certainty::no;
     if (is_id == Certainty::yes) return {Kind::identifier, "left out, as it numbers the rows"};
 
     const ColumnEncoding encoding{.has_spare = missing > 0, .median = median_of(std::move(values))};
@@ -104,13 +105,14 @@ struct ColumnJudge {
   }
 
   [[nodiscard]] Choice as_categories(const std::vector<TextCount>& texts) const {
-    if (may_identify && texts.size() >= 10 && 2 * texts.size() > rows.size()) {
-      return {Kind::identifier, "left out, as its " + std::to_string(texts.size()) +
-                                    " different values identify the rows"};
-    }
     ColumnEncoding encoding{common_among(texts)};
-    if (encoding.categories.empty())
-      return {Kind::unusable, "left out, as none of its values recurs often enough"};
+    const bool is_unusable = encoding.categories.empty();
+    if ((may_identify || is_unusable) && texts.size() >= 10 && 2 * texts.size() > rows.size()) {
+      return {is_unusable ? Kind::unusable : Kind::identifier,
+              "left out, as its " + std::to_string(texts.size()) +
+                  " different values identify the rows"};
+    }
+    if (is_unusable) return {Kind::unusable, "left out, as none of its values recurs often enough"};
     const CategoryIndex index(encoding.categories);
     std::size_t rare = 0;
     std::string examples;  // A misspelling shows among them.
@@ -137,8 +139,7 @@ ColumnPlan plan_columns(const GivenColumns& given, std::span<const std::uint32_t
   ColumnPlan plan;
   for (std::size_t column = 0; column < given.count(); ++column) {
     // The only input stays, as the x of a curve may well count 1, 2, 3, ...
-    const bool is_only_one = plan.encodings.empty() && column + 1 == given.count();
-    const bool may_identify = given[column].use == ColumnUse::automatic && !is_only_one;
+    const bool may_identify = given[column].use == ColumnUse::automatic && given.count() > 1;
     Choice choice =
         ColumnJudge{given, column, rows, static_cast<std::size_t>(max_categories), may_identify}
             .choose();

@@ -56,6 +56,7 @@ TrainResult choose_encodings(const TrainTask& task) {
   require(has_targets, "every row's target is missing");
   require(!rows.empty(), "every row's weight is zero");
   ColumnPlan plan = plan_columns(given, rows, task.options.max_categories);
+  if (!given.is_named() && !plan.names.empty()) result.model.numbered_columns = samples.columns;
   result.model.input_names = std::move(plan.names);
   result.model.encodings = std::move(plan.encodings);
   result.columns = std::move(plan.notes);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
-#include <numeric>
 
 #include "nn/cells.hpp"
 #include "nn/column_kinds.hpp"
@@ -82,23 +81,18 @@ void GivenColumns::refuse(std::size_t row, std::size_t column, const std::string
                      (is_named_ ? quote(name(column)) : std::to_string(column)) + ": " + reason);
 }
 
-std::vector<std::size_t> GivenColumns::places_of(const std::vector<std::string>& names,
-                                                 std::size_t count) const {
-  std::vector<std::size_t> places(count);
-  if (names.empty() || (!is_named_ && count_ == count)) {
-    require_count("columns", count_, count);
-    std::iota(places.begin(), places.end(), 0);
-    return places;
-  }
-  std::multimap<std::string, std::size_t> by_name;
-  for (std::size_t column = 0; column < count_; ++column) by_name.emplace(name(column), column);
-  for (std::size_t column = 0; column < count; ++column) {
-    const std::size_t found = by_name.count(names[column]);
-    if (found == 0 && !is_named_) require_count("columns", count_, count);
+std::vector<std::size_t> GivenColumns::places_for(const Model& model) const {
+  if (!is_named_ || model.input_names.empty()) return places_of_columns(model, count_);
+  std::multimap<std::string_view, std::size_t> by_name;
+  for (std::size_t column = 0; column < count_; ++column)
+    by_name.emplace(described_[column].name, column);
+  std::vector<std::size_t> places;
+  for (const std::string& wanted : model.input_names) {
+    const std::size_t found = by_name.count(wanted);
     if (found != 1)
       throw InvalidInput((found == 0 ? "no column is named " : "two columns are named ") +
-                         quote(names[column]));
-    places[column] = by_name.find(names[column])->second;
+                         quote(wanted));
+    places.push_back(by_name.find(wanted)->second);
   }
   return places;
 }
@@ -106,7 +100,7 @@ std::vector<std::size_t> GivenColumns::places_of(const std::vector<std::string>&
 Encoder::Encoder(const Model& model, const GivenColumns& given)
     : encodings_(model.encodings),
       given_(given),
-      places_(given.places_of(model.input_names, model.columns())),
+      places_(given.places_for(model)),
       inputs_(encodings_.empty() ? places_.size() : 0),
       changes_nothing_(given.is_plain() && places_.size() == given.count() &&
                        std::ranges::is_sorted(places_)) {
@@ -117,6 +111,9 @@ Encoder::Encoder(const Model& model, const GivenColumns& given)
     if (encoding.categories.empty()) continue;
     Lookup& lookup =
         lookups_.emplace(column, Lookup{CategoryIndex(encoding.categories)}).first->second;
+    lookup.takes_numbers = std::ranges::any_of(encoding.categories, [](const std::string& name) {
+      return parse_number(name) || parse_truth(name);
+    });
     for (const std::string& text : given[places_[column]].texts)
       lookup.of_texts.push_back(lookup.index.find(plain_text(text)));
   }
@@ -136,6 +133,12 @@ bool Encoder::encode_number(std::size_t row, std::size_t column, double* inputs)
 bool Encoder::encode_category(std::size_t row, std::size_t column, double* inputs) const {
   const Lookup& lookup = lookups_.at(column);
   const double value = given_.at(row, places_[column]);
+  if (lookup.of_texts.empty() && !lookup.takes_numbers && !std::isnan(value)) {
+    given_.refuse(row, places_[column],
+                  category_name(value) +
+                      " is a number, but the model's categories are text, such as " +
+                      quote(encodings_[column].categories.front()));
+  }
   const std::size_t place = lookup.of_texts.empty() || std::isnan(value)
                                 ? lookup.index.find(category_name(value))
                                 : lookup.of_texts[static_cast<std::size_t>(value)];

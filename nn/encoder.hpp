@@ -36,9 +36,8 @@ class GivenColumns {
   [[nodiscard]] double number(std::size_t row, std::size_t column) const;
   [[noreturn]] void refuse(std::size_t row, std::size_t column, const std::string& reason) const;
 
-  /// Where each of a model's columns is. Unnamed ones that are just as many are taken in order.
-  [[nodiscard]] std::vector<std::size_t> places_of(const std::vector<std::string>& names,
-                                                   std::size_t count) const;
+  /// Where each of the model's columns is.
+  [[nodiscard]] std::vector<std::size_t> places_for(const Model& model) const;
 
  private:
   Values values_;
@@ -72,6 +71,8 @@ class Encoder {
   struct Lookup {
     CategoryIndex index;
     std::vector<std::size_t> of_texts = {};
+    bool takes_numbers =
+        false;  ///< Otherwise a number is some code of the caller's, and a mistake.
   };
 
   const std::vector<ColumnEncoding>& encodings_;

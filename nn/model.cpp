@@ -4,6 +4,8 @@
 #include <cfloat>
 #include <charconv>
 #include <cmath>
+#include <numeric>
+#include <optional>
 #include <set>
 #include <string_view>
 
@@ -57,7 +59,41 @@ int check_encodings(const Model& model) {
   return static_cast<int>(inputs);
 }
 
+/// From 0, or nothing if the name is none of the model's numbers.
+std::optional<std::size_t> place_numbered(const Model& model, const std::string& name) {
+  int number = 0;
+  std::from_chars(name.data(), name.data() + name.size(), number);
+  if (number < 1 || number > model.numbered_columns || name != std::to_string(number))
+    return std::nullopt;
+  return number - 1;
+}
+
 }  // namespace
+
+std::vector<std::size_t> places_of_columns(const Model& model, std::size_t width) {
+  std::vector<std::size_t> places(model.columns());
+  std::iota(places.begin(), places.end(), 0);
+  const std::size_t all = model.numbered_columns;
+  if (width == places.size() && width != all) return places;
+  std::vector<std::size_t> absent;
+  for (const std::string& name : model.target_names) {
+    if (const auto place = place_numbered(model, name); place && width != all)
+      absent.push_back(*place);
+  }
+  if (all == 0 || width + absent.size() != all || model.input_names.size() != places.size()) {
+    throw InvalidInput(
+        "expected " + std::to_string(places.size()) + " columns" +
+        (all == 0 ? "" : ", or all " + std::to_string(all) + " of the training data") +
+        ", but got " + std::to_string(width));
+  }
+  std::ranges::sort(absent);
+  for (std::size_t column = 0; column < places.size(); ++column) {
+    const std::size_t place = place_numbered(model, model.input_names[column]).value_or(all);
+    places[column] = place - (std::ranges::lower_bound(absent, place) - absent.begin());
+    require(places[column] < width, "a model's input is also its target");
+  }
+  return places;
+}
 
 void name_targets(Model& model, const std::vector<std::string>& names) {
   const Shape& shape = model.network.shape;
@@ -82,6 +118,13 @@ void check(const Model& model) {
   for (const std::vector<float>& member : model.other_members) check_parameters(member, shape);
   const int inputs = check_encodings(model);
   check_distinct("input names", model.input_names, model.columns());
+  require(model.numbered_columns == 0 ||
+              (!model.input_names.empty() &&
+               std::ranges::all_of(model.input_names,
+                                   [&](const std::string& name) {
+                                     return place_numbered(model, name).has_value();
+                                   })),
+          "the input names must be among the numbered columns");
   check_distinct("output names", model.output_names, shape.outputs());
   const bool has_labels = shape.is_classifier() && model.target_names.size() == 1;
   check_distinct("target names", model.target_names, has_labels ? 1 : shape.targets());

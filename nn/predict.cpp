@@ -63,7 +63,9 @@ ModelPredictor::ModelPredictor(const Backend& backend, const Model& model)
              .input_scaling = model.input_scaling,
              .output_scaling = model.output_scaling,
              .encodings = model.encodings,
-             .ramps = model.ramps} {
+             .target_names = model.target_names,
+             .ramps = model.ramps,
+             .numbered_columns = model.numbered_columns} {
   check(model);
   unfamiliar_.resize(model.columns());
   members_.push_back(backend.predictor(model.network.shape, model.network.parameters));

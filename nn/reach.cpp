@@ -35,6 +35,7 @@ std::vector<double> scales_within_reach(const Backend& backend, const TrainTask&
 
   Model on_encoded = trained;
   on_encoded.input_names.clear();
+  on_encoded.numbered_columns = 0;
   on_encoded.encodings.assign(data.samples.columns, {});
   const std::vector<double> predicted = predict(backend, on_encoded, data.samples.inputs);
   std::vector<std::vector<double>> headed_for(shape.targets());

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <span>
 #include <tuple>
+#include <utility>
 
 #include "kernels/random.hpp"
 #include "nn/scaling.hpp"
@@ -55,6 +56,43 @@ RowNumbers first_equal_rows(const RowComparison& comparison, std::size_t rows) {
   return first;
 }
 
+/// Tells which rows repeat for want of other values. A rule or a price list of categories has few
+/// different rows, and holding one out with all its repeats would leave nothing to learn it from.
+class NaturalRepeats {
+ public:
+  NaturalRepeats(const RowComparison& inputs, std::size_t rows)
+      : inputs_(inputs), rows_(static_cast<double>(rows)) {
+    const Scaling& scaling = inputs.scaling;
+    for (std::size_t column = 0; column < scaling.scale.size(); ++column) {
+      const bool is_indicator = scaling.scale[column] == 1 && scaling.mean[column] == 0;
+      has_numbers_ |= !is_indicator && scaling.scale[column] != 0;
+      if (is_indicator) ones_.emplace_back(column, 0);
+    }
+    for (std::size_t row = 0; row < rows; ++row) {
+      for (auto& [column, ones] : ones_) ones += inputs.at(row, column) == 1 ? 1 : 0;
+    }
+  }
+
+  /// Whether its repeats are most of some category, or independent indicators would give about as
+  /// many.
+  [[nodiscard]] bool include(std::size_t row, double repeats) const {
+    constexpr double kWithinChance = 100;
+    double expected = has_numbers_ || ones_.empty() ? 0 : rows_;
+    for (const auto& [column, ones] : ones_) {
+      const bool is_one = inputs_.at(row, column) == 1;
+      if (is_one && 2 * repeats > ones) return true;
+      expected *= is_one ? ones / rows_ : 1 - ones / rows_;
+    }
+    return repeats < kWithinChance * expected;
+  }
+
+ private:
+  const RowComparison& inputs_;
+  double rows_;
+  bool has_numbers_ = false;
+  std::vector<std::pair<std::size_t, double>> ones_;  ///< Each 0/1 column, with its count.
+};
+
 /// For each row, the row that it is a copy of, or itself.
 ///
 /// Inputs that come with different targets were observed several times, as the doses of an
@@ -65,15 +103,19 @@ RowNumbers originals_of(const Samples& samples, std::size_t rows, const Scaling&
   const RowComparison inputs{samples.inputs, static_cast<std::size_t>(samples.columns), of_inputs};
   const RowComparison targets{samples.targets, static_cast<std::size_t>(samples.outputs), unscaled};
   RowNumbers originals = first_equal_rows(inputs, rows);
-  std::vector<bool> targets_differ(rows);
+  std::vector<bool> are_observations(rows);
+  RowNumbers repeats(rows);
   for (std::uint32_t row = 0; row < rows; ++row) {
     const std::uint32_t first = originals[row];
     const bool same = samples.labels.empty() ? targets.equal(first, row)
                                              : samples.labels[first] == samples.labels[row];
-    if (!same) targets_differ[first] = true;
+    if (!same) are_observations[first] = true;
+    ++repeats[first];
   }
+  const NaturalRepeats natural(inputs, rows);
   for (std::uint32_t row = 0; row < rows; ++row) {
-    if (targets_differ[originals[row]]) originals[row] = row;
+    if (repeats[row] > 1 && natural.include(row, repeats[row])) are_observations[row] = true;
+    if (are_observations[originals[row]]) originals[row] = row;
   }
   return originals;
 }

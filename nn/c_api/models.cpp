@@ -73,6 +73,7 @@ mlpf_status mlpf_model_set_names(mlpf_model* model, const char* const* inputs, i
     Model named = contents;
     named.input_names = names_from(inputs, input_count);
     named.output_names = names_from(outputs, output_count);
+    if (named.input_names != contents.input_names) named.numbered_columns = 0;
     check(named);
     if (named == contents) return;
     model->names.emplace_front(named);
@@ -80,6 +81,7 @@ mlpf_status mlpf_model_set_names(mlpf_model* model, const char* const* inputs, i
     if (named.output_names != contents.output_names && contents.label_type != LabelType::text) {
       contents.label_type = label_type_of(named.output_names);
     }
+    contents.numbered_columns = named.numbered_columns;
     contents.input_names = std::move(named.input_names);
     contents.output_names = std::move(named.output_names);
   });

@@ -84,11 +84,14 @@ std::string columns_checksum(const Metadata& metadata) {
   for_each_part_of_encodings(
       [&](const char* key, auto /*part*/, bool /*is_in_format_1*/) { sum.add(metadata, key); });
   sum.add(metadata, "targets");
+  sum.add(metadata, "numbered_columns");
   return sum.text();
 }
 
 void describe_columns(const Model& model, bool is_format_2, Metadata& metadata) {
-  if (model.encodings.empty() && model.target_names.empty()) return;
+  if (model.encodings.empty() && model.target_names.empty() && model.numbered_columns == 0) return;
+  if (model.numbered_columns > 0)
+    metadata["numbered_columns"] = std::to_string(model.numbered_columns);
   if (!model.target_names.empty()) metadata["targets"] = Json(model.target_names).dump();
   for_each_part_of_encodings([&](const char* key, auto part, bool is_in_format_1) {
     Json list = Json::array();
@@ -139,6 +142,10 @@ void read_metadata(const Metadata& metadata, Model& model) {
   read_json("huber_delta", model.network.shape.huber_delta);
   for_each_list(model, read_json);
   read_json("targets", model.target_names);
+  double numbered = 0;
+  read_json("numbered_columns", numbered);
+  require(numbered >= 0 && numbered <= INT32_MAX, "its metadata numbered_columns is malformed");
+  model.numbered_columns = static_cast<int>(numbered);
   for_each_part_of_encodings(
       [&]<class Part>(const char* key, Part ColumnEncoding::*part, bool /*is_in_format_1*/) {
         std::vector<Part> list;

@@ -30,7 +30,7 @@ class InputReader {
     for (std::size_t row = 0; row < table_.rows(); ++row) {
       for (std::size_t column = 0; column < places_.size(); ++column) {
         const std::optional<double> value = is_text[column] ? 0 : try_input(row, places_[column]);
-        if (!value && !may_hold_text) read_number(table_, row, places_[column]);
+        if (!value && !may_hold_text) refuse_as_number(row, places_[column]);
         if (!value) is_text[column] = true;
         put(row, column, value.value_or(0));
       }
@@ -49,6 +49,11 @@ class InputReader {
     const std::string_view cell = table_.text(row, place);
     if (const auto truth = parse_truth(cell)) return *truth ? 1 : 0;
     return marks_missing_input(cell) ? std::optional<double>(NAN) : std::nullopt;
+  }
+
+  [[noreturn]] void refuse_as_number(std::size_t row, std::size_t place) const {
+    read_number(table_, row, place);  // It knows the reason.
+    table_.refuse(row, place, "is no number");
   }
 
   /// At a place that has been filled, or at the next one.
@@ -92,7 +97,7 @@ class InputReader {
       return;
     try {
       for (std::size_t row = 0; row < table_.rows(); ++row) {
-        if (!try_input(row, place)) read_number(table_, row, place);
+        if (!try_input(row, place)) refuse_as_number(row, place);
       }
     } catch (const InvalidInput& error) {
       throw InvalidInput(std::string(error.what()) +
@@ -107,12 +112,14 @@ class InputReader {
 
 std::vector<std::size_t> places_of_inputs(const Table& table, const Model& model) {
   const std::vector<std::string>& names = model.input_names;
-  // Numbered columns that are just as many as the inputs, and lack their names, are these in order.
-  const bool in_order =
-      table.options().header == Header::absent && table.names().size() == names.size() &&
-      !std::ranges::all_of(names,
-                           [&](const std::string& name) { return table.find(name).has_value(); });
-  if (in_order || names.empty()) {
+  if (table.options().header == Header::absent) {
+    try {
+      return places_of_columns(model, table.names().size());
+    } catch (const InvalidInput& error) {
+      throw InvalidInput(table.source() + ": " + error.what());
+    }
+  }
+  if (names.empty()) {
     std::vector<std::size_t> all = table.named_columns();
     if (std::cmp_equal(all.size(), model.columns())) return all;
     throw InvalidInput(fmt::format(

@@ -42,7 +42,7 @@ class RecordReader {
       }
       if (line_ > UINT32_MAX - 2 - line_ends_in_cells_) refuse("over the limit of 4 billion lines");
       line_ += 1 + std::exchange(line_ends_in_cells_, 0);
-      if (!record.text.empty() || (record.size() == 1 && last_was_quoted)) return true;
+      if (!record.text.empty() || record.size() > 1 || last_was_quoted) return true;
     }
     return false;
   }

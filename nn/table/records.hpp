@@ -31,10 +31,8 @@ struct Passage {
   bool ends_the_file = true;  ///< Otherwise its last row may be incomplete, and is not visited.
 };
 
-/// Visits each row that is not blank, for as long as `visit` returns true, and returns the rest.
-/// From `strict_line` on, a misplaced quote throws `InvalidInput`; above it stands free text. A row
-/// of just
-/// "" is not blank: that is how a single column marks a missing value.
+/// Visits each row but empty lines, for as long as `visit` returns true, and returns the rest. From
+/// `strict_line` on, a misplaced quote throws `InvalidInput`; above it stands free text.
 Passage for_each_record(Passage passage, char separator, std::uint32_t strict_line,
                         const std::function<bool(const Record&)>& visit);
 

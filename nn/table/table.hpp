@@ -45,6 +45,8 @@ class Table {
   [[nodiscard]] std::size_t rows() const { return rows_.size(); }
   /// Where the row starts in the file.
   [[nodiscard]] std::size_t line(std::size_t row) const { return rows_[row].line; }
+  /// Those with separators and nothing else, which are no rows.
+  [[nodiscard]] const std::vector<std::uint32_t>& blank_lines() const { return blank_lines_; }
   void remove_rows(const std::vector<std::size_t>& rows);
 
   /// By column. A column of row names, as R and pandas write it, has an empty name.
@@ -97,6 +99,7 @@ class Table {
   std::string cells_;                  ///< Every cell's text, row by row, each followed by a null.
   std::vector<std::uint32_t> starts_;  ///< In `cells_`.
   std::vector<RowStart> rows_;
+  std::vector<std::uint32_t> blank_lines_;
   std::vector<char> decimal_marks_;  ///< By column; 0 where it is in doubt.
 };
 

@@ -85,8 +85,12 @@ void TableReader::read_rows(Table& table, std::size_t bytes) {
   table.cells_.reserve(std::min(bytes, file_bytes_) + 1);
   const auto is_full = [&] { return table.cells_.size() >= bytes; };
   const auto add = [&](const Record& record) {
-    if (record.line < first_data_line || (record.text.empty() && layout_.names.size() > 1))
+    if (record.line < first_data_line) return true;
+    // A row of just "" is how a single column marks a missing value.
+    if (record.text.empty() && std::max(record.size(), layout_.names.size()) > 1) {
+      table.blank_lines_.push_back(record.line);
       return true;
+    }
     check_length(record, layout_);
     table.add_row(record);
     return !is_full();
@@ -94,8 +98,8 @@ void TableReader::read_rows(Table& table, std::size_t bytes) {
   for (;;) {
     unread_ = for_each_record(unread_, layout_.separator, layout_.first_line, add);
     if (is_full() || unread_.ends_the_file) return;
-    fill(unread_.text.size() +
-         1);  // Doubling keeps a long row from being cut into cells many times.
+    // Doubling keeps a long row from being cut into cells many times.
+    fill(unread_.text.size() + 1);
   }
 }
 

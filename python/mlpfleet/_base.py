@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -112,7 +112,9 @@ class Estimator(BaseEstimator):
         check_consistent_length(table.rows, targets)
         keeps_all = flag("keep_row_numbers", self.keep_row_numbers) or not table.is_frame
         usual = _core.ColumnUse.kept if keeps_all else _core.ColumnUse.automatic
-        declared = self._declared_categories(names, table.rows.shape[1])
+        # A fitted model has its encodings.
+        is_new = not self.__sklearn_is_fitted__()
+        declared = self._declared_categories(names, table.rows.shape[1]) if is_new else set()
         uses = [
             _core.ColumnUse.categories if place in declared or place in table.categorical else usual
             for place in range(table.rows.shape[1])
@@ -138,24 +140,32 @@ class Estimator(BaseEstimator):
                 )
         return places
 
-    def _table(self, X: ArrayLike, *, reset: bool) -> tuple[Table, list[str]]:
+    def _table(self, X: Any, *, reset: bool) -> tuple[Table, list[str]]:
         """Also gives the columns' names, if they have any that tell them apart."""
+        if not reset and self._finds_columns_by_name(X):
+            return read_table(X[self._model.input_names], self), self._model.input_names
         table = read_table(X, self)
-        if not reset and table.is_frame and self._finds_columns_by_name():
-            own = list(getattr(X, "columns", []))
-            if set(self._model.input_names) <= set(own):
-                return table, [str(name) for name in own]
+        if (
+            not reset
+            and self.__sklearn_is_fitted__()
+            and self._model.numbered_columns
+            and not hasattr(self, "columns_")
+        ):
+            return table, []  # The library knows which widths a loaded model takes.
         validate_data(
             self, X if hasattr(X, "columns") else table.rows, reset=reset, skip_check_array=True
         )
         names = [str(name) for name in getattr(self, "feature_names_in_", [])]
         return table, names if len(set(names)) == len(names) else []
 
-    def _finds_columns_by_name(self) -> bool:
-        """A model does not know of the columns that were left out, so a frame may have them or not."""
-        if not self.__sklearn_is_fitted__() or not self._model.input_names:
+    def _finds_columns_by_name(self, X: Any) -> bool:
+        """A model does not know of columns that were left out, so a frame may have them or not."""
+        if not self.__sklearn_is_fitted__() or not hasattr(X, "iloc"):
             return False
-        return not hasattr(self, "columns_") or self._model.columns < self.n_features_in_
+        if hasattr(self, "columns_") and self._model.columns == self.n_features_in_:
+            return False
+        names = self._model.input_names
+        return bool(names) and set(names) <= set(getattr(X, "columns", []))
 
     # The fitted state.
 
@@ -175,7 +185,9 @@ class Estimator(BaseEstimator):
     def _note_columns(self, notes: list[_core.ColumnNote]) -> None:
         self.columns_ = {note.name: note.text or "numbers" for note in notes}
         if left_out := [f"{note.name!r} is {note.text}" for note in notes if note.is_left_out]:
-            message = f"the column {'; '.join(left_out)}. keep_row_numbers=True keeps ids"
+            message = f"the column {'; '.join(left_out)}"
+            if any(note.is_identifier for note in notes):
+                message += ". keep_row_numbers=True keeps ids"
             warnings.warn(message, UserWarning, stacklevel=5)
 
     def _named_model(self) -> _core.Model:
@@ -193,10 +205,24 @@ class Estimator(BaseEstimator):
         is_plain = not table.texts and (not names or names == self._model.input_names)
         columns = [] if is_plain else table.columns(names, [_core.ColumnUse.kept] * rows.shape[1])
         predict = self._backend().predict
-        parts = [
-            predict(self._model, dense(rows[block]), columns, logarithms) for block in blocks(rows)
-        ]
+        parts, counts = zip(
+            *(
+                predict(self._model, dense(rows[block]), columns, logarithms)
+                for block in blocks(rows)
+            ),
+            strict=True,
+        )
+        if any(map(any, counts)):
+            self._warn_of_unfamiliar_columns(np.sum(counts, axis=0), rows.shape[0])
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def _warn_of_unfamiliar_columns(self, counts: NDArray[np.intp], rows: int) -> None:
+        names = self._model.input_names or range(len(counts))
+        if rows >= 10 and (
+            strange := [name for name, n in zip(names, counts, strict=True) if n > 0.9 * rows]
+        ):
+            message = f"in the columns {strange}, nearly all values are missing, rare or new"
+            warnings.warn(message, UserWarning, stacklevel=4)
 
 
 def _names_of_targets(y: Any) -> list[str]:

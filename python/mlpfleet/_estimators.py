@@ -117,6 +117,6 @@ def load(
     else:
         estimator = (MLPEnsembleRegressor if model.is_ensemble else MLPRegressor)(**parameters)
     estimator._adopt(model)
-    if model.input_names:
+    if model.input_names and not model.numbered_columns:
         estimator.feature_names_in_ = np.array(model.input_names, dtype=object)
     return estimator

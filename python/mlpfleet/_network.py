@@ -3,7 +3,7 @@
 import copy
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -35,7 +35,7 @@ def _require_plain(data: Data) -> None:
         or np.isnan(data.targets).any()
     ):
         raise ValueError(
-            "partial_fit cannot learn categories, or what stands for NaN, from one piece of the data; "
+            "partial_fit cannot learn categories, or what stands for NaN, from one piece; "
             "call fit first, or give it complete numbers"
         )
 

@@ -8,14 +8,13 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.metrics import d2_pinball_score
-from sklearn.utils import assert_all_finite, check_array, column_or_1d
+from sklearn.metrics import accuracy_score, d2_pinball_score, r2_score
+from sklearn.utils import assert_all_finite, check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted
 
 from . import _core
 from ._base import Estimator
-from ._columns import is_missing
+from ._columns import as_array, is_missing
 from ._layers import response_axes
 from ._parameters import real
 
@@ -50,8 +49,26 @@ def _warn_of_missing_targets(missing: NDArray[np.bool_]) -> None:
         raise ValueError("y contains only NaN or None")
     if missing.any():
         warnings.warn(
-            f"y is missing in {missing.sum()} rows, which are left out", UserWarning, stacklevel=6
+            f"leaving out the rows where y is missing: {missing.sum()} of {len(missing)}",
+            UserWarning,
+            stacklevel=6,
         )
+
+
+def _known_labels(y: Any, missing: NDArray[np.bool_]) -> NDArray[Any]:
+    # Beside a missing one, pandas would round nullable integers to doubles.
+    labels = np.asarray(y[~missing] if hasattr(y, "iloc") else np.asarray(y)[~missing]).ravel()
+    if labels.dtype.kind == "O" and missing.any() and not isinstance(labels[0], str):
+        return np.array(labels.tolist())
+    return labels
+
+
+def _lack_responses(targets: NDArray[np.float64]) -> NDArray[np.bool_]:
+    return np.asarray(np.isnan(targets).any(axis=1))
+
+
+def _weights_of(rows: NDArray[np.bool_], weights: ArrayLike | None) -> NDArray[Any] | None:
+    return None if weights is None else np.asarray(weights)[rows]
 
 
 def _classes_of(model: _core.Model) -> NDArray[Any]:
@@ -83,6 +100,16 @@ class Classifier(ClassifierMixin, Estimator):
         fallback = self._outputs(X, logarithms=True) if is_tiny.any() else probabilities
         return np.asarray(np.log(probabilities, out=fallback, where=~is_tiny))
 
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy on the rows that have a label."""
+        predicted = self.predict(X)
+        check_consistent_length(predicted, y, sample_weight)
+        missing = is_missing(column_or_1d(as_array(y)))
+        weights = _weights_of(~missing, sample_weight)
+        return float(
+            accuracy_score(_known_labels(y, missing), predicted[~missing], sample_weight=weights)
+        )
+
     def _loss(self) -> str:
         return "cross_entropy"
 
@@ -94,12 +121,9 @@ class Classifier(ClassifierMixin, Estimator):
     def _read_targets(self, y: Any) -> tuple[int, NDArray[Any]]:
         if getattr(y, "ndim", 1) == 2 and np.shape(y)[1] > 1:
             raise ValueError("mlpfleet takes one label for each row, and no multilabel targets")
-        missing = is_missing(column_or_1d(np.asarray(y), warn=True))
+        missing = is_missing(column_or_1d(as_array(y), warn=True))
         _warn_of_missing_targets(missing)
-        # Beside a missing one, pandas would round nullable integers to doubles.
-        labels = np.asarray(y[~missing] if hasattr(y, "iloc") else np.asarray(y)[~missing]).ravel()
-        if labels.dtype.kind == "O" and missing.any() and not isinstance(labels[0], str):
-            labels = np.array(labels.tolist())
+        labels = _known_labels(y, missing)
         present, indices = np.unique(labels, return_inverse=True)
         if not hasattr(self, "classes_"):
             assert_all_finite(labels, input_name="y")
@@ -156,11 +180,17 @@ class Regressor(RegressorMixin, Estimator):
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """R², or for quantiles its counterpart: the mean D² of the pinball loss."""
-        check_is_fitted(self)
+        outputs, targets = self._outputs(X), as_matrix(y)
+        check_consistent_length(outputs, targets, sample_weight)
+        known = ~_lack_responses(targets)
+        y, outputs, sample_weight = (
+            targets[known],
+            outputs[known],
+            _weights_of(known, sample_weight),
+        )
         levels = self._model.shape.quantiles
         if not levels:
-            return float(super().score(X, y, sample_weight))
-        outputs = self._outputs(X)
+            return float(r2_score(y, outputs, sample_weight=sample_weight))
         scores = [
             d2_pinball_score(
                 y, outputs[:, k :: len(levels)], sample_weight=sample_weight, alpha=level
@@ -183,7 +213,7 @@ class Regressor(RegressorMixin, Estimator):
 
     def _read_targets(self, y: ArrayLike) -> tuple[int, NDArray[Any]]:
         targets = as_matrix(y)
-        _warn_of_missing_targets(np.isnan(targets).any(axis=1))
+        _warn_of_missing_targets(_lack_responses(targets))
         return targets.shape[1], targets
 
     def _options(self, seed: int) -> _core.TrainOptions:

@@ -31,6 +31,8 @@ void bind_columns(nb::module_& module) {
   nb::class_<ColumnNote>(module, "ColumnNote")
       .def_ro("name", &ColumnNote::name)
       .def_ro("text", &ColumnNote::text)
+      .def_prop_ro("is_identifier",
+                   [](const ColumnNote& note) { return note.kind == ColumnNote::Kind::identifier; })
       .def_prop_ro("is_left_out", &ColumnNote::is_left_out);
 }
 
@@ -73,6 +75,7 @@ void bind_models(nb::module_& module) {
       .def_rw("input_names", &Model::input_names)
       .def_rw("output_names", &Model::output_names)
       .def_rw("target_names", &Model::target_names)
+      .def_ro("numbered_columns", &Model::numbered_columns)
       .def_prop_ro("columns", &Model::columns)
       .def_prop_ro("members", [](const Model& model) { return model.other_members.size() + 1; })
       .def_prop_ro(

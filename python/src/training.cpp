@@ -115,17 +115,24 @@ std::tuple<TrainResult, TrainerState, std::size_t, double> train_piece(const Bac
   return {std::move(result), std::move(state.optimiser), state.rows, state.mean_weight};
 }
 
-/// Without `columns`, they are unnamed numbers, which may be missing.
-ArrayOut<double> predict_rows(const Backend& backend, const Model& model, const FloatRows& inputs,
-                              std::vector<Column> columns, bool logarithms) {
+/// Without `columns`, they are unnamed numbers, which may be missing. Also returns the counts of
+/// unfamiliar values.
+std::tuple<ArrayOut<double>, std::vector<std::size_t>> predict_rows(const Backend& backend,
+                                                                    const Model& model,
+                                                                    const FloatRows& inputs,
+                                                                    std::vector<Column> columns,
+                                                                    bool logarithms) {
   columns.resize(columns_of(inputs));
   const std::size_t rows = count_of(inputs);
   const std::size_t width = model.network.shape.outputs();
-  std::vector<double> outputs = interruptibly([&](const std::stop_token& stop) {
-    return predict(backend, model, values_of(inputs), columns,
-                   logarithms ? Output::log_probabilities : Output::values, stop);
+  std::vector<double> outputs(rows * width);
+  std::vector<std::size_t> unfamiliar = interruptibly([&](const std::stop_token& stop) {
+    ModelPredictor predictor(backend, model);
+    predictor.predict(values_of(inputs), columns, std::span(outputs),
+                      logarithms ? Output::log_probabilities : Output::values, stop);
+    return std::vector(predictor.unfamiliar_values().begin(), predictor.unfamiliar_values().end());
   });
-  return to_numpy(std::move(outputs), {rows, width});
+  return {to_numpy(std::move(outputs), {rows, width}), std::move(unfamiliar)};
 }
 
 /// A choice is its name.

@@ -87,8 +87,9 @@ TEST(Columns, AreToldApartByTheirTexts) {
       {{{"TRUE", 9}, {"false", 9}, {"", 3}}, Kind::numbers},
       {{{"0", 40}, {"1", 30}, {"2", 20}, {"3+", 10}}, Kind::categories},
       {{{"2020-01-01", 9}, {"2020-01-02", 9}}, Kind::categories},
-      {numbered("Mr ", 50, 1), Kind::identifier},
-      {numbered("", 70, 1) + numbered("PC ", 30, 1), Kind::identifier},
+      {numbered("", 5, 9, " months"), Kind::categories},
+      {numbered("Mr ", 50, 1) + Texts{{"Smith", 9}}, Kind::identifier},
+      {numbered("", 70, 1) + numbered("PC ", 30, 1), Kind::unusable},
       {{{"NA", 20}}, Kind::unusable},
       {numbered("Mr ", 6, 1), Kind::unusable}};
   for (const auto& [texts, kind] : cases) {
@@ -102,7 +103,7 @@ TEST(Columns, AStrayWordAmongNumbersIsRefusedUnlessTheyAreDeclaredCategories) {
   for (const Texts& texts :
        {numbered("", 5, 8) + Texts{{"seven", 1}}, numbered("", 30, 2) + Texts{{"unknown", 200}},
         numbered("", 40, 2) + numbered("", 20, 1, " kg"), numbered("$", 40, 2),
-        numbered("", 40, 2, " %")}) {
+        numbered("", 40, 2, " %"), numbered("", 40, 2, " kg")}) {
     EXPECT_REFUSED(TextColumn(texts).trained(), "is not a plain number");
     EXPECT_EQ(TextColumn(texts + Texts{{"0", 9}}, ColumnUse::categories).trained().columns[0].kind,
               Kind::categories);
@@ -152,6 +153,28 @@ TEST(Columns, ARowWithoutATargetIsAsIfItWereNotThere) {
   EXPECT_REFUSED(with_gaps.trained(), "every row's target is missing");
 }
 
+TEST(Columns, NoCategoryOfAPriceListIsHeldOutWhole) {
+  const TextColumn list(numbered("item ", 120, 10));
+  for (TrainOptions options : {TrainOptions(), ensemble_options()}) {
+    options.hidden = {8};
+    options.training.max_epochs = 30;
+    EXPECT_GT(list.trained(options).validation_score.value_or(0), 0.95);
+  }
+}
+
+TEST(Columns, WithoutNamesAreFoundByTheWidthOfTheData) {
+  Model model{.network = initialise({{2, 2}}, 1),
+              .input_names = {"2", "4"},
+              .target_names = {"1"},
+              .numbered_columns = 5};
+  EXPECT_THAT(places_of_columns(model, 5), ElementsAre(1, 3));
+  EXPECT_THAT(places_of_columns(model, 4), ElementsAre(0, 2));
+  EXPECT_THAT(places_of_columns(model, 2), ElementsAre(0, 1));
+  EXPECT_REFUSED(places_of_columns(model, 3), "or all 5");
+  model.input_names[1] = "6";
+  EXPECT_REFUSED(check(model), "numbered");
+}
+
 TEST(Columns, AreFoundByNameAndChecked) {
   const Model model = TextColumn({{"a", 20}, {"b", 20}}).trained().model;
   const auto prediction = [&](const std::vector<double>& row, const std::vector<Column>& columns) {
@@ -162,6 +185,7 @@ TEST(Columns, AreFoundByNameAndChecked) {
   EXPECT_REFUSED(prediction({0, 0}, {{"other"}, {"y"}}), "no column is named \"x\"");
   EXPECT_REFUSED(prediction({0, 0, 0}, {{"other"}, {"x"}, {"x"}}), "two columns are named");
   EXPECT_REFUSED(prediction({0, 0, 0}, std::vector<Column>(3)), "expected 2 columns");
+  EXPECT_REFUSED(prediction({0, 0}, {}), "a number, but the model's categories are text");
   for (const double place : {-1.0, 0.5, 1.0})
     EXPECT_REFUSED(prediction({place, 0}, {{"x", {"a"}}, {"other"}}),
                    "not the place of one of its texts");

@@ -133,7 +133,8 @@ TEST(Table, NeverTakesDataForTheHeader) {
   EXPECT_THAT(bare.names(), ElementsAre("1", "2", "3"));
   EXPECT_EQ(bare.rows(), 3);
   EXPECT_EQ(Table("a,,c\nd,e,f\ng,h,i\n", "t.csv", bare.options()).rows(), 3);
-  const Model model{.network = initialise({{2, 2}}, 1), .input_names = {"2", "3"}};
+  const Model model{
+      .network = initialise({{2, 2}}, 1), .input_names = {"2", "3"}, .numbered_columns = 3};
   EXPECT_THAT(as_doubles(nn::read_inputs(Table("7,8\n", "t.csv", bare.options()), model)),
               ElementsAre(7, 8));
   EXPECT_THAT(as_doubles(nn::read_inputs(Table("6,7,8\n", "t.csv", bare.options()), model)),
@@ -144,6 +145,7 @@ TEST(Table, ReadsTheEncodingThatItIsGivenAndGuessesNone) {
   const std::string western = "x,y\n1,a\n2,Caf\xE9\n";
   EXPECT_REFUSED(Table(western, "t.csv"), "t.csv: line 3 is not text in UTF-8");
   EXPECT_EQ(Table(western, "t.csv", {.encoding = "cp1252"}).text(1, 1), "Café");
+  EXPECT_REFUSED(Table("x\n\xF6\xB9\xBE\xB3\n", "t.csv"), "line 2 is not text");
   const std::string wide(
       "x\0\n\0"
       "7\0",

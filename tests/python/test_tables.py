@@ -228,3 +228,52 @@ def test_a_public_table_as_it_comes(tool, name, target, least_score):
     tool("train", *table, "--target", target, "--out", "model", "--ensemble", "--epochs", "3")
     assert read(tool("evaluate", "model", *table)).value[0] > least_score
     assert len(read(tool("predict", "model", *table))) > 300
+
+
+def test_columns_without_names_keep_their_places_when_one_is_left_out(tool, voyage, tmp_path):
+    frame = voyage[["fare", "port", "age", "PassengerId"]]
+    bare = {"header": False, "index": False}
+    tool("train", "-", "--no-header", "--target", "1", "--out", "model", input=frame.to_csv(**bare))
+    expected = tool("predict", "model", "-", "--no-header", input=frame.to_csv(**bare))
+    assert (
+        tool("predict", "model", "-", "--no-header", input=frame.iloc[:, 1:].to_csv(**bare))
+        == expected
+    )
+    loaded = mlpfleet.load(tmp_path / "model").predict(frame.iloc[:, 1:].to_numpy())
+    np.testing.assert_array_equal(loaded, read(expected)["1"])
+    inputs = frame.iloc[:, 1:3].to_csv(**bare)
+    assert "every cell is empty" in tool(
+        "predict", "model", "-", "--no-header", input=inputs, stream="stderr"
+    )
+
+    X = np.column_stack([voyage.age, np.full(300, np.nan), voyage.alone])
+    model = MLPRegressor(max_iter=1).fit(X, voyage.fare)
+    model.save(tmp_path / "model")
+    np.testing.assert_array_equal(mlpfleet.load(tmp_path / "model").predict(X), model.predict(X))
+
+
+def test_categories_are_known_again_in_another_type(voyage):
+    kind = np.arange(300) % 3
+    X = pd.DataFrame(
+        {
+            "day": pd.to_datetime(kind, unit="D"),
+            "dose": pd.Categorical(0.1 * kind + 0.1),
+            "code": 10**18 + kind,
+        }
+    )
+    model = MLPRegressor(max_iter=1, categorical_features=["code"]).fit(X, kind)
+    assert set(model.columns_.values()) == {"3 categories"}
+    other = read(X.to_csv(index=False)).astype({"dose": np.float32})
+    np.testing.assert_array_equal(model.predict(other), model.predict(X))
+    with pytest.warns(UserWarning, match=r"\['code'\], nearly all"):
+        model.predict(X.assign(code=kind))
+    with pytest.raises(ValueError, match="categories are text"):
+        model.predict(X.assign(day=kind))
+
+
+def test_missing_targets_count_in_neither_fit_nor_score(voyage):
+    X, known = voyage[["port"]], voyage.fare.notna()
+    for model, y in (MLPClassifier(), voyage.cabin), (MLPRegressor(), voyage.fare):
+        model.fit(X, y.tolist())
+        assert model.n_outputs_ <= 2
+        assert model.score(X, y.tolist()) == model.score(X[known], y[known]) > 0.95

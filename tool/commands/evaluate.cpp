@@ -57,6 +57,10 @@ class EvaluateCommand final : public Command {
   [[nodiscard]] std::vector<std::size_t> places_of_targets(const Model& model,
                                                            const nn::Table& block) const {
     const Shape& shape = model.network.shape;
+    if (targets_.empty() && run_.table.no_header && model.numbered_columns > 0) {
+      require_count("columns, as the training data had", block.names().size(),
+                    model.numbered_columns);
+    }
     std::vector<std::string> names = targets_.empty() ? model.target_names : targets_;
     if (names.empty() && !shape.is_classifier() && shape.quantiles.empty())
       names = model.output_names;

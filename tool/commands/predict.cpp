@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <iostream>
 #include <utility>
@@ -20,7 +22,9 @@ class PredictCommand final : public Command {
     is_classifier_ = model.network.shape.is_classifier();
     names_ = run_.output_names();
     bool has_header = false;
+    LineList blank;
     run_.for_each_block(stop, [&](const nn::Table& block) {
+      for (const std::size_t line : block.blank_lines()) blank.add(line);
       const std::vector<std::size_t> kept = columns_named(block, kept_names_);
       run_.predict(block, stop, [&](std::size_t row, std::span<const double> outputs) {
         if (!std::exchange(has_header, true)) write_header(block, kept);
@@ -34,6 +38,11 @@ class PredictCommand final : public Command {
         csv_.end_row();
       });
     });
+    if (blank.empty()) return;
+    fmt::print(stderr,
+               "No row is written for {}, where every cell is empty; to predict such a row, write "
+               "NA in it.\n",
+               blank.text());
   }
 
  private:

@@ -56,28 +56,29 @@ std::vector<std::size_t> columns_named(const nn::Table& table,
   return columns;
 }
 
-void RowFilter::Lines::remove(nn::Table& table, const std::vector<std::size_t>& rows) {
-  for (const std::size_t row : rows) {
-    if (++count <= kMostListed) first.push_back(table.line(row));
-  }
-  table.remove_rows(rows);
+void LineList::add(std::size_t line) {
+  if (++count_ <= kMostListed) first_.push_back(line);
 }
 
-std::string RowFilter::Lines::text() const {
-  return fmt::format("line{} {}{}", count > 1 ? "s" : "", fmt::join(first, ", "),
-                     count > first.size() ? fmt::format(", ... ({} in all)", count) : "");
+std::string LineList::text() const {
+  return fmt::format("line{} {}{}", count_ > 1 ? "s" : "", fmt::join(first_, ", "),
+                     count_ > first_.size() ? fmt::format(", ... ({} in all)", count_) : "");
 }
 
 void RowFilter::apply(nn::Table& table, std::span<const std::size_t> targets) {
-  if (!keep_totals_) totals_.remove(table, nn::summary_rows(table));
-  without_target_.remove(table, nn::rows_without_targets(table, targets));
+  const auto remove = [&](const std::vector<std::size_t>& rows, LineList& lines) {
+    for (const std::size_t row : rows) lines.add(table.line(row));
+    table.remove_rows(rows);
+  };
+  if (!keep_totals_) remove(nn::summary_rows(table), totals_);
+  remove(nn::rows_without_targets(table, targets), without_target_);
 }
 
 void RowFilter::report() const {
-  if (totals_.count > 0)
+  if (!totals_.empty())
     fmt::print(stderr, "Leaving out totals or averages on {}; --keep-totals keeps them.\n",
                totals_.text());
-  if (without_target_.count > 0) {
+  if (!without_target_.empty()) {
     fmt::print(stderr,
                "Leaving out {}, with no target; if NA or the like names a class, pass --keep-na.\n",
                without_target_.text());

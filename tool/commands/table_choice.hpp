@@ -33,6 +33,18 @@ std::string listed(std::span<const std::string> items);
 std::vector<std::size_t> columns_named(const nn::Table& table,
                                        const std::vector<std::string>& arguments);
 
+/// Some lines of a file, for a message.
+class LineList {
+ public:
+  void add(std::size_t line);
+  [[nodiscard]] bool empty() const { return count_ == 0; }
+  [[nodiscard]] std::string text() const;
+
+ private:
+  std::vector<std::size_t> first_;
+  std::size_t count_ = 0;
+};
+
 /// Takes out the rows that are no samples, and says so at the end.
 class RowFilter {
  public:
@@ -41,17 +53,9 @@ class RowFilter {
   void report() const;
 
  private:
-  struct Lines {
-    std::vector<std::size_t> first;
-    std::size_t count = 0;
-
-    void remove(nn::Table& table, const std::vector<std::size_t>& rows);
-    [[nodiscard]] std::string text() const;
-  };
-
   bool keep_totals_;
-  Lines totals_;
-  Lines without_target_;
+  LineList totals_;
+  LineList without_target_;
 };
 
 }  // namespace mlpfleet::tool

@@ -35,13 +35,15 @@ std::vector<bool> inputs_with_effect(const Model& model, std::size_t inputs) {
 }
 
 void name_constant_inputs(const Model& model) {
-  std::vector<std::size_t> firsts{0};
+  std::vector<int> firsts{0};
   for (const ColumnEncoding& encoding : model.encodings)
-    firsts.push_back(firsts.back() + encoding.inputs());
+    firsts.push_back(firsts.back() + static_cast<int>(encoding.inputs()));
   const std::vector<bool> has_effect = inputs_with_effect(model, firsts.back());
   std::vector<std::string> names;
   for (std::size_t column = 0; column < model.encodings.size(); ++column) {
-    if (!has_effect[firsts[column]]) names.push_back(nn::quote(model.input_names[column]));
+    const auto inputs = has_effect.begin();
+    if (std::count(inputs + firsts[column], inputs + firsts[column + 1], true) == 0)
+      names.push_back(nn::quote(model.input_names[column]));
   }
   if (!names.empty())
     fmt::print(stderr, "Constant up to rounding, and so without effect: {}.\n", listed(names));
@@ -119,6 +121,7 @@ class TrainCommand final : public Command {
     if (stop.stop_requested()) return;
     result.model.output_names = data.targets.names;
     name_targets(result.model, data.target_names);
+    result.model.numbered_columns = data.numbered_columns;
     result.model.label_type = data.targets.label_type;
     save_model(result.model, out_);
     name_constant_inputs(result.model);

@@ -27,7 +27,7 @@ void announce(const TrainingData& data, std::size_t rows) {
     outputs.push_back(nn::quote(targets.names[at]) +
                       (targets.labels.empty() ? "" : fmt::format(" ({})", counts[at])));
   }
-  fmt::print(stderr, "{} rows, {} columns; {} {}\n", rows, data.inputs.columns.size(),
+  fmt::print(stderr, "{} rows; {} {}\n", rows,
              targets.task == TaskKind::regression ? "regression of" : "classification into",
              listed(outputs));
 }
@@ -88,10 +88,12 @@ TrainingData DataChoice::read(const std::string& path, std::optional<TaskKind> t
       file.refuse_column(place, "--categorical names it, but it is no input");
     columns[input - of_inputs.begin()].use = ColumnUse::categories;
   }
-  TrainingData data{names_of(file, of_targets),
-                    nn::read_inputs(file, of_inputs, std::move(columns)),
-                    nn::read_targets(file, of_targets, task)};
+  // The targets come first, so that what their reading needs is free again before the inputs' turn.
+  TrainingData data{.target_names = names_of(file, of_targets),
+                    .targets = nn::read_targets(file, of_targets, task)};
+  data.inputs = nn::read_inputs(file, of_inputs, std::move(columns));
   if (!weights.empty()) data.weights = nn::read_weights(file, file.column(weights));
+  if (table.no_header) data.numbered_columns = static_cast<int>(file.names().size());
   announce(data, file.rows());
   return data;
 }

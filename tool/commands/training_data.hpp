@@ -20,6 +20,7 @@ struct TrainingData {
   nn::TableInputs inputs = {};
   nn::TableTargets targets = {};
   std::vector<double> weights = {};
+  int numbered_columns = 0;  ///< As in `Model`.
 
   [[nodiscard]] Samples samples(Loss loss) const;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -54,6 +55,8 @@ struct Model {
   /// The parameters of an ensemble's other networks, of the same shape. All predictions are
   /// averaged.
   std::vector<std::vector<float>> other_members = {};
+  /// If the names are the numbers of columns that had none, from 1: how many there were.
+  int numbered_columns = 0;
 
   /// The width of the data that it takes.
   [[nodiscard]] int columns() const {
@@ -63,6 +66,10 @@ struct Model {
 };
 
 inline constexpr int kMaxMembers = 64;
+
+/// Where the model's columns are in data without names. That has just these; or with
+/// `numbered_columns`, all those, or all but the targets. Any other width throws `InvalidInput`.
+MLPFLEET_API std::vector<std::size_t> places_of_columns(const Model& model, std::size_t width);
 
 /// Sets `target_names`, and unless they are one column of classes, `output_names` too. With
 /// quantiles, a response y has the outputs y_q0.1, y_q0.5 and so on.
