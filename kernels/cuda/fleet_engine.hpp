@@ -57,7 +57,7 @@ inline MLPFLEET_DEVICE_CALL float total_penalty() {
 /// Turns the outputs into gradients, a thread to each sample, and lists their losses from `place`
 /// on.
 MLPFLEET_DEVICE void compute_losses(const DataView& data, int place) {
-  const Rows last = level(job().layers);
+  const Rows last = level(job().layers).rows();
   const Head head = job().head;
   const int columns = block().strips.value * kStrip;
   MLPFLEET_ROLLED

@@ -137,6 +137,8 @@ struct Level : Rows {
   int units = 0;       ///< Where its entries start in the arrays over all units.
   int scratch = 0;     ///< Where `memory` has room for its values, and then for its gradients.
   int parameters = 0;  ///< Where the layer starts in the whole parameters, in both layouts.
+
+  [[nodiscard]] MLPFLEET_INLINE const Rows& rows() const { return *this; }
 };
 
 /// Byte offsets in shared memory.

@@ -101,8 +101,8 @@ MLPFLEET_DEVICE void multiply_strip(Layers layers, int strip, int part, int part
   const Level* const end = &level(kForward ? layers.end : layers.first);
   const Level* from = &level(kForward ? layers.first : layers.end);
   const int me = lane();
-  Rows terms = *from;
-  Rows results = from[kOnward];
+  Rows terms = from->rows();
+  Rows results = from[kOnward].rows();
   Core core = from[kForward ? 0 : -1].core;
   MLPFLEET_ROLLED
   while (from != end) {
@@ -112,7 +112,7 @@ MLPFLEET_DEVICE void multiply_strip(Layers layers, int strip, int part, int part
     // The next layer's description arrives during this one's product.
     const Level* const ahead = from == end ? from - kOnward : from;
     terms = results;
-    results = ahead[kOnward];
+    results = ahead[kOnward].rows();
     core = ahead[kForward ? 0 : -1].core;
     product.run(part, parts);
     __syncwarp();
