@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 TINY = """
+extends = "thesis"
 scenarios = ["A2"]
 sizes = [256]
 network = {depth = 2, width = 8}

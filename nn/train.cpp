@@ -161,10 +161,8 @@ TrainResult train(const Backend& backend, const Samples& samples, const TrainOpt
   return result;
 }
 
-int most_epochs(const TrainTask& task) {
-  require_between("the number of columns", task.samples.columns, 1, kMaxWidth);
-  return nn::settings_for(task, nn::row_count("inputs", task.samples.inputs, task.samples.columns))
-      .max_epochs;
+TrainingSettings resolved_settings(const TrainOptions& options, TaskKind task, std::size_t rows) {
+  return nn::settings_for({{.loss = usual_loss(task)}, options}, rows);
 }
 
 Model untrained_model(const TrainTask& task) {

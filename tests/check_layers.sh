@@ -26,8 +26,8 @@ library=$(installed support kernels backends nn)
 engines='kernels/(backward_plan|batch|loss|random|sizes|summation|training_loop|update)'
 launches='kernels/(cpu/(instruction_sets|kernel_table|workspace)|cuda/(entry|fleet_job|wide_arguments))'
 tables='nn/(categories|table/(csv_writer|inputs|summary_rows|table|table_reader|targets))'
-experiment='sim/(design/(design|document|limits|study_file)|formula/(elementary|formula)|scenario/(description|scenario|stream)'
-experiment+='|statistics/(rates|risk|small_values)|study/(plan|retraining|run|runner|schedule|study|study_rates))'
+experiment='sim/(design/(design|document|limits|study_file)|formula/(elementary|formula)|scenario/(description|noise|scenario|stream)'
+experiment+='|statistics/(line|rates|risk|small_values|summary)|study/(plan|retraining|run|runner|schedule|study|study_rates|study_summary))'
 commands='tool/commands/(backend_choice|columns|commands|progress)'
 
 may_include support "$(installed support)"

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -53,15 +53,17 @@ class Scenario:
         density: str = "",
         probabilities: Sequence[str] = (),
         function: str = "",
-        noise: float | None = None,
+        noise: float | str | None = None,
+        noise_law: str = "normal",
     ) -> Self:
         """From formulas in x1..xd: a probability for each class, or a regression's function.
 
-        `noise` is a regression's standard deviation, by default 1.
+        `noise`, by default 1, multiplies draws from `noise_law`: "normal", "laplace" or "t(3)".
         """
+        level_and_formula = (None, noise) if isinstance(noise, str) else (noise, "")
         scenario = cls.__new__(cls)
         scenario._scenario = _core.define_scenario(
-            name, dimension, density, probabilities, function, noise
+            name, dimension, density, probabilities, function, *level_and_formula, noise_law
         )
         return scenario
 
@@ -100,9 +102,14 @@ class Scenario:
         return Risks(risks.kl, risks.kl_truncated, risks.mse, risks.max_error)
 
 
-def fit_rate(risks: Mapping[int, Sequence[float]], *, log_power: float = 2.0) -> Rate:
-    """Fit a rate to the first quartiles of `{n: [the risk of each replication]}`."""
-    fit = _core.fit_rate(dict(risks), log_power)
+def fit_rate(
+    risks: Mapping[int, Sequence[float]],
+    *,
+    log_power: float = 2.0,
+    summary: Literal["first_quartile", "median", "mean"] = "first_quartile",
+) -> Rate:
+    """Fit a rate to a summary of `{n: [the risk of each replication]}`."""
+    fit = _core.fit_rate(dict(risks), log_power, summary)
     if np.isnan(fit.theta2):
-        raise ValueError("a rate takes two sizes above 1, with positive, finite first quartiles")
+        raise ValueError("a rate takes two sizes above 1, with positive, finite summaries")
     return Rate(fit.theta1, fit.theta2, fit.theta2_low, fit.theta2_high, fit.slope)

@@ -108,35 +108,48 @@ Scenario find_scenario(const std::string& name, const std::string& study) {
       sim::load_design(study, {.scenarios = {name}}, support::read_file_if_present).scenario(name));
 }
 
+sim::NoiseLaw law_named(const std::string& name) try {
+  return sim::NoiseLaw::named(name);
+} catch (const InvalidInput& error) {
+  throw InvalidInput(std::string("noise_law ") + error.what());
+}
+
 Scenario define_scenario(const std::string& name, int dimension, const std::string& density,
                          const std::vector<std::string>& probabilities, const std::string& function,
-                         std::optional<double> noise) {
+                         std::optional<double> noise, const std::string& noise_formula,
+                         const std::string& noise_law) {
   return Scenario::from_new_input({.name = name,
                                    .dimension = dimension,
                                    .density = density,
                                    .probabilities = probabilities,
                                    .function = function,
-                                   .noise = noise});
+                                   .noise = noise,
+                                   .noise_formula = noise_formula,
+                                   .noise_law = law_named(noise_law)});
 }
 
 /// What a pickle holds: the description, so that it needs no study file.
-using ScenarioState = std::tuple<std::string, int, std::string, std::vector<std::string>,
-                                 std::optional<double>, std::optional<double>, std::string,
-                                 std::optional<double>, std::vector<std::pair<int, double>>>;
+using ScenarioState =
+    std::tuple<std::string, int, std::string, std::vector<std::string>, std::optional<double>,
+               std::optional<double>, std::string, std::optional<double>,
+               std::vector<std::pair<int, double>>, std::string, std::string>;
 
 ScenarioState state_of(const Scenario& scenario) {
   const sim::ScenarioDescription& own = scenario.description();
   std::vector<std::pair<int, double>> stages;
   for (const auto& [variables, beta] : own.composition) stages.emplace_back(variables, beta);
-  return {own.name,     own.dimension, own.density, own.probabilities, own.alpha, own.beta,
-          own.function, own.noise,     stages};
+  return {own.name,  own.dimension,     own.density,         own.probabilities,
+          own.alpha, own.beta,          own.function,        own.noise,
+          stages,    own.noise_formula, own.noise_law.name()};
 }
 
 void restore(Scenario& scenario, const ScenarioState& state) {
   sim::ScenarioDescription own;
   std::vector<std::pair<int, double>> stages;
+  std::string law;
   std::tie(own.name, own.dimension, own.density, own.probabilities, own.alpha, own.beta,
-           own.function, own.noise, stages) = state;
+           own.function, own.noise, stages, own.noise_formula, law) = state;
+  own.noise_law = law_named(law);
   for (const auto& [variables, beta] : stages) own.composition.push_back({variables, beta});
   new (&scenario) Scenario(own);
 }
@@ -172,11 +185,15 @@ void bind_scenarios(nb::module_& module) {
   module.def("find_scenario", find_scenario, without_gil);
   using nb::literals::operator""_a;
   module.def("define_scenario", define_scenario, "name"_a, "dimension"_a, "density"_a,
-             "probabilities"_a, "function"_a, "noise"_a.none(), without_gil);
+             "probabilities"_a, "function"_a, "noise"_a.none(), "noise_formula"_a, "noise_law"_a,
+             without_gil);
   module.def(
       "fit_rate",
-      [](const sim::RisksBySize& by_size, double log_power) {
-        return sim::fit_rate(by_size, {.log_power = log_power});
+      [](const sim::RisksBySize& by_size, double log_power, const std::string& summary) {
+        return sim::fit_rate(
+            by_size,
+            {.log_power = log_power,
+             .summary = static_cast<sim::Summary>(choose("summary", sim::kSummaryNames, summary))});
       },
       without_gil);
 }

@@ -16,8 +16,8 @@ embed_toml(presets)
 embed_toml(scenarios)
 
 mlpfleet_module(sim_design
-  SOURCES design.cpp document.cpp draft.cpp fields.cpp study_file.cpp writing.cpp
-  LIBRARIES sim_formula sim_scenario)
+  SOURCES design.cpp document.cpp draft.cpp fields.cpp study_file.cpp sweep.cpp writing.cpp
+  LIBRARIES sim_formula sim_scenario sim_statistics)
 target_link_libraries(sim_design PRIVATE tomlplusplus::tomlplusplus)
 target_include_directories(sim_design PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 # Nothing here runs for more than milliseconds, and optimising doubles the time to compile it.

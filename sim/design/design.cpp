@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "mlpfleet/error.hpp"
+#include "mlpfleet/train.hpp"
 #include "sim/design/fields.hpp"
 #include "sim/design/limits.hpp"
 #include "sim/formula/formula.hpp"
@@ -51,11 +52,14 @@ int whole_at(const char* key, const FormulaInN& formula, int n, int lowest, int 
   return static_cast<int>(value_at(key, formula, n, ValueRange::whole(lowest, highest)));
 }
 
-TrainingSettings training_at(const TrainingFormulas& training, int n) {
+TrainingSettings training_at(const TrainingFormulas& training, TaskKind task, int n) {
+  const TrainingSettings automatic = resolved_settings({}, task, n);
   TrainingSettings settings = training.fixed;
+  settings.l1 = automatic.l1;
+  settings.batch_size = automatic.batch_size;
   for_each_setting(settings, [&]<class Member>(Member& member, const SettingInfo& setting) {
     const auto formula = training.numbers.find(setting.name);
-    if (formula == training.numbers.end()) return;
+    if (formula == training.numbers.end() || formula->second.text == kAutomatic) return;
     member = static_cast<Member>(value_at(key_of(setting), formula->second, n, setting.range));
   });
   return settings;
@@ -94,12 +98,8 @@ void check_variant(const Settings& settings, const Design& design) {
     throw InvalidInput("retraining.first_networks must not be above retraining.max_networks");
   }
   for (const ScenarioDescription& scenario : design.scenarios) {
-    if (settings.estimator == Estimator::nearest_neighbours && !scenario.is_regression()) {
-      throw InvalidInput(fmt::format("nearest_neighbours is for regressions, and {} has classes",
-                                     toml_key(scenario.name)));
-    }
-    check_data_size("validation", settings.validation.size, scenario);
-    for (const int n : design.sizes) make_recipe(settings, scenario, n);
+    for (const int n : design.sizes)
+      check_data_size("validation", make_recipe(settings, scenario, n).validation_size, scenario);
   }
 }
 
@@ -136,8 +136,26 @@ const Variant& Design::variant(std::string_view name) const {
 }
 
 Recipe make_recipe(const Settings& settings, const ScenarioDescription& scenario, int n) {
-  Recipe recipe = {shape_at(settings.network, scenario, n), training_at(settings.training, n),
-                   settings.network.initialisation};
+  const Shape shape = shape_at(settings.network, scenario, n);
+  const ValidationSettings& validation = settings.validation;
+  Recipe recipe = {shape, training_at(settings.training, task_of(shape.loss), n),
+                   settings.network.initialisation,
+                   whole_at("validation.size", validation.size, n, 1, kMaxSize)};
+  if (validation.within_n && recipe.validation_size >= n) {
+    throw InvalidInput(
+        fmt::format("validation.size is {}, which leaves none of n = {} rows to train on; lower "
+                    "it, or set validation.within_n = false",
+                    recipe.validation_size, n));
+  }
+  if (scenario.is_regression() && settings.training.loss == RegressionLoss::quantile &&
+      settings.estimator == Estimator::network) {
+    if (validation.targets == Targets::exact)
+      throw InvalidInput("the quantile loss needs validation.targets = \"sampled\"");
+    recipe.shape.loss = Loss::quantile;
+    recipe.shape.quantiles.assign(settings.training.quantiles.begin(),
+                                  settings.training.quantiles.end());
+    recipe.shape.widths.back() = recipe.shape.levels();
+  }
   if (scenario.is_regression() && settings.training.loss == RegressionLoss::huber) {
     recipe.shape.loss = Loss::huber;
     recipe.shape.huber_delta = static_cast<float>(

@@ -1,7 +1,7 @@
 #pragma once
 
 // A study's design: all that its results depend on. The member names are the keys of a study file,
-// and the defaults are in presets/thesis.toml.
+// and the defaults are in presets/default.toml and thesis.toml.
 
 #include <array>
 #include <cstdint>
@@ -14,8 +14,12 @@
 #include "mlpfleet/network.hpp"
 #include "sim/scenario/description.hpp"
 #include "sim/scenario/scenario.hpp"
+#include "sim/statistics/rates.hpp"
 
 namespace mlpfleet::sim {
+
+/// As `training.l1` or `training.batch_size`: what `train` would choose for n rows.
+inline constexpr std::string_view kAutomatic = "auto";
 
 /// A number, or a formula in n.
 struct FormulaInN {
@@ -34,10 +38,11 @@ struct NetworkSettings {
   std::vector<FormulaInN> widths;  ///< If there are any, they stand in for `depth` and `width`.
   double output_bound = 0;         ///< Regressions only.
   Initialisation initialisation = Initialisation::he;
+  bool standardise = false;
 };
 
 /// What a regression's network minimises.
-enum class RegressionLoss : std::uint8_t { squared_error, huber };
+enum class RegressionLoss : std::uint8_t { squared_error, huber, quantile };
 
 /// `TrainingSettings`, before n is known.
 struct TrainingFormulas {
@@ -46,11 +51,13 @@ struct TrainingFormulas {
   int restarts = 0;  ///< Networks per training set. The lowest validation loss is evaluated.
   RegressionLoss loss = RegressionLoss::squared_error;
   FormulaInN huber_delta;
+  std::vector<double> quantiles;  ///< Rising.
 };
 
 struct ValidationSettings {
-  int size = 0;
+  FormulaInN size;
   Targets targets = Targets::sampled;
+  bool within_n = false;  ///< Whether they are the last of the n rows.
 };
 
 /// In place of `restarts`: train until the training loss is within `factor` of the cell's lowest.
@@ -84,11 +91,6 @@ struct EvaluationSettings {
   double sparsity_threshold = 0;  ///< A parameter counts if its magnitude is above this.
 };
 
-struct RateSettings {
-  double log_power = 0;
-  int resamples = 0;
-};
-
 /// Whose weights and losses by epoch a folder keeps.
 enum class KeepNetworks : std::uint8_t { first, all };
 
@@ -110,7 +112,7 @@ struct Design {
   Settings settings;              ///< Before any variant's overrides.
   std::vector<Variant> variants;  ///< At least one.
   EvaluationSettings evaluation;
-  RateSettings rates;
+  RateOptions rates;
   KeepNetworks keep_networks = KeepNetworks::first;
   SearchSettings search;
 
@@ -128,6 +130,7 @@ struct Recipe {
   Shape shape;
   TrainingSettings training;
   Initialisation initialisation;
+  int validation_size;
 };
 
 /// Throws `InvalidInput`, naming the key, where a formula's value is out of range.

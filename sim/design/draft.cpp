@@ -9,6 +9,7 @@
 #include "mlpfleet/error.hpp"
 #include "sim/design/fields.hpp"
 #include "sim/design/limits.hpp"
+#include "sim/design/sweep.hpp"
 
 namespace mlpfleet::sim {
 namespace {
@@ -101,6 +102,14 @@ void Draft::apply_file(const std::vector<Entry>& entries) {
 void Draft::apply(const Entry& entry) {
   if (entry.path[0] == "scenario") return apply_to_scenario(entry);
   if (entry.path[0] == "variant") return apply_to_variant(entry);
+  if (entry.path[0] == "sweep") {
+    if (is_table(entry)) return;
+    if (entry.path.size() == 1)
+      entry.refuse("sweep must be a table, with a list of values for each key");
+    std::erase_if(sweeps_,
+                  [&](const Entry& earlier) { return swept_key(earlier) == swept_key(entry); });
+    return sweeps_.push_back(entry);
+  }
   if (entry.path[0] == "extends") entry.refuse("only a file can extend another study");
 
   std::vector<Field> known = fields(design_.settings);
@@ -114,7 +123,7 @@ void Draft::apply(const Entry& entry) {
     entry.refuse(fmt::format("{0}s must be a list of names; [{0}.NAME] defines one",
                              entry.path[0].substr(0, entry.path[0].size() - 1)));
   }
-  assign(entry, 0, known, {"extends", "scenario", "variant"});
+  assign(entry, 0, known, {"extends", "scenario", "sweep", "variant"});
 }
 
 void Draft::apply_to_scenario(const Entry& entry) {
@@ -176,6 +185,7 @@ Design Draft::finish() const {
     design.scenarios.push_back(known_scenarios_.at(name));
   }
   design.variants = finish_variants();
+  for (const Entry& sweep : sweeps_) apply_sweep(sweep, design);
   return design;
 }
 

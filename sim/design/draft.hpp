@@ -45,6 +45,7 @@ class Draft {
   std::map<std::string, ScenarioDescription> known_scenarios_;
   Selection scenarios_;
   std::vector<PendingVariant> known_variants_;
+  std::vector<Entry> sweeps_;
   Selection variants_;  ///< Empty for all.
 };
 

@@ -138,6 +138,15 @@ Field in_n(const std::string& key, FormulaInN& member, const ValueRange& range) 
           [&member] { return in_n_text(member); }};
 }
 
+Field or_automatic(Field field, FormulaInN& member) {
+  field.read = [read = field.read, &member](const Value& value) {
+    const auto* text = value.as<std::string>();
+    if (text == nullptr || *text != kAutomatic) return read(value);
+    member = {*text};
+  };
+  return field;
+}
+
 Field in_x(const char* key, std::string& member) {
   return {key, [&member](const Value& value) { member = read_formula(value); },
           [&member] { return member.empty() ? "" : toml_string(member); }};
@@ -221,6 +230,44 @@ Field composition_field(std::vector<CompositionStage>& stages) {
           [=, &stages] { return stages.empty() ? "" : list_text(stages, stage_text); }};
 }
 
+Field quantiles_field(std::vector<double>& levels) {
+  return {"training.quantiles",
+          [&levels](const Value& value) {
+            const auto read_level = [](const Value& item) {
+              return read_real(item, {1e-6, 1 - 1e-6, "between 0 and 1"});
+            };
+            levels = as_number(value) ? std::vector{read_level(value)}
+                                      : read_list(value, kMaxClasses - 1, read_level);
+            std::ranges::sort(levels);
+            if (levels.empty() || std::ranges::adjacent_find(levels) != levels.end())
+              must_be("one or more different levels");
+          },
+          [&levels] { return list_text(levels, number_text); }};
+}
+
+std::vector<Field> noise_fields(ScenarioDescription& scenario) {
+  const auto if_regression = [&scenario](const std::string& text) {
+    return scenario.is_regression() ? text : "";
+  };
+  return {{"noise",
+           [&scenario](const Value& value) {
+             scenario.noise =
+                 as_number(value) ? std::optional(read_real(value, kNotNegative)) : std::nullopt;
+             scenario.noise_formula = scenario.noise ? "" : read_formula(value);
+           },
+           [=, &scenario] {
+             return if_regression(scenario.noise_formula.empty()
+                                      ? number_text(scenario.noise_level())
+                                      : toml_string(scenario.noise_formula));
+           }},
+          {"noise_law",
+           [&scenario](const Value& value) {
+             scenario.noise_law =
+                 NoiseLaw::named(value.as<std::string>() ? *value.as<std::string>() : "");
+           },
+           [=, &scenario] { return if_regression(toml_string(scenario.noise_law.name())); }}};
+}
+
 void add_training_fields(TrainingFormulas& training, std::vector<Field>& list) {
   for_each_setting(training.fixed, [&]<class Member>(Member& member, const SettingInfo& setting) {
     const ValueRange& range = setting.range;
@@ -231,7 +278,10 @@ void add_training_fields(TrainingFormulas& training, std::vector<Field>& list) {
     } else {
       const auto entry =
           training.numbers.try_emplace(setting.name, FormulaInN{fmt::to_string(member)});
-      list.push_back(in_n(key_of(setting), entry.first->second, range));
+      const Field field = in_n(key_of(setting), entry.first->second, range);
+      const bool may_be_automatic =
+          field.key == "training.l1" || field.key == "training.batch_size";
+      list.push_back(may_be_automatic ? or_automatic(field, entry.first->second) : field);
     }
   });
 }
@@ -254,6 +304,8 @@ std::vector<Field> fields(Design& design) {
       whole("evaluation.test_size", evaluation.test_size, 1, kMaxSize),
       real("evaluation.truncation", evaluation.truncation, kPositiveOrInf),
       real("evaluation.sparsity_threshold", evaluation.sparsity_threshold, kNotNegative),
+      not_for_runs(choice("rates.summary", design.rates.summary,
+                          {kSummaryNames.begin(), kSummaryNames.end()})),
       not_for_runs(real("rates.log_power", design.rates.log_power,
                         {-kMaxLogPower, kMaxLogPower, "from -100 to 100"})),
       not_for_runs(
@@ -278,15 +330,18 @@ std::vector<Field> fields(Settings& settings) {
       real("network.output_bound", network.output_bound, kPositiveOrInf),
       choice("network.initialisation", network.initialisation,
              {std::begin(kInitialisationNames), std::end(kInitialisationNames)}),
+      flag("network.standardise", network.standardise),
   };
   add_training_fields(settings.training, list);
   list.insert(
       list.end(),
       {
-          choice("training.loss", settings.training.loss, {"squared_error", "huber"}),
+          choice("training.loss", settings.training.loss, {"squared_error", "huber", "quantile"}),
+          quantiles_field(settings.training.quantiles),
           in_n("training.huber_delta", settings.training.huber_delta, allowed::kDivisor),
           whole("training.restarts", settings.training.restarts, 1, kMaxNetworksPerRun),
-          whole("validation.size", settings.validation.size, 1, kMaxSize),
+          in_n("validation.size", settings.validation.size, ValueRange::whole(1, kMaxSize)),
+          flag("validation.within_n", settings.validation.within_n),
           choice("validation.targets", settings.validation.targets, {"sampled", "exact"}),
           flag("retraining.enabled", retraining.enabled),
           real("retraining.factor", retraining.factor, {1, 1e30, "a number, 1 or more"}),
@@ -299,10 +354,7 @@ std::vector<Field> fields(Settings& settings) {
 
 std::vector<Field> fields(ScenarioDescription& scenario) {
   std::vector<std::string>& probabilities = scenario.probabilities;
-  Field noise = real("noise", scenario.noise, kNotNegative);
-  noise.write = [&scenario] {
-    return scenario.is_regression() ? number_text(scenario.noise_level()) : "";
-  };
+  const std::vector<Field> noise = noise_fields(scenario);
   return {
       whole("dimension", scenario.dimension, 1, kMaxDimension),
       in_x("density", scenario.density),
@@ -310,7 +362,8 @@ std::vector<Field> fields(ScenarioDescription& scenario) {
        [&](const Value& value) { probabilities = read_list(value, kMaxClasses, read_formula); },
        [&] { return probabilities.empty() ? "" : list_text(probabilities, toml_string); }},
       in_x("function", scenario.function),
-      noise,
+      noise[0],
+      noise[1],
       not_for_runs(real("alpha", scenario.alpha, kNotNegativeOrInf)),
       not_for_runs(real("beta", scenario.beta, kPositiveOrInf)),
       not_for_runs(composition_field(scenario.composition)),

@@ -35,7 +35,7 @@ const EmbeddedFile* find_preset(std::string_view name) {
   return nullptr;
 }
 
-/// Every study starts from the built-in scenarios and the `thesis` preset.
+/// Under every study lie the built-in scenarios and the `thesis` preset.
 const Draft& defaults() {
   static const Draft draft = [] {
     Draft fresh;
@@ -82,12 +82,15 @@ void check_new_formulas(const Entry& entry, const Value& value) {
 
 void apply_source(Draft& draft, const Source& source, int depth) {
   const std::vector<Entry> entries = parse_document(source.text, source.origin);
+  const bool extends =
+      std::ranges::any_of(entries, [](const Entry& entry) { return entry.key() == "extends"; });
+  if (source.folder && !extends) apply_source(draft, find_source("default", {}, {}), depth + 1);
   for (const Entry& entry : entries) {
     if (source.folder) check_new_formulas(entry, entry.value);
     if (entry.key() != "extends") continue;
     const auto* name = entry.value.as<std::string>();
     if (name == nullptr) entry.refuse("extends must name a preset or a file, in quotes");
-    if (depth == kMaxExtendsDepth) {
+    if (source.folder && depth == kMaxExtendsDepth) {
       entry.refuse(fmt::format("files extend each other in a circle, or over {} deep", depth));
     }
     Source parent;
@@ -103,7 +106,7 @@ void apply_source(Draft& draft, const Source& source, int depth) {
         return entry.path.size() == 1 && entry.value.as<Value::Subtable>() != nullptr;
       })) {
     throw InvalidInput(source.origin +
-                       " sets nothing; for the defaults, write extends = \"thesis\" in it");
+                       " sets nothing; for the defaults, write extends = \"default\" in it");
   }
 }
 

@@ -35,7 +35,8 @@ using FileReader =
 Design load_design(const std::string& preset_or_path, const Overrides& overrides = {},
                    const FileReader& read = {});
 
-/// The same from text, which can extend presets only. `origin` names it in messages.
+/// The same from stored text, which can extend presets only. What it leaves out is as in `thesis`.
+/// `origin` names it in messages.
 Design parse_design(std::string_view text, const std::string& origin,
                     const Overrides& overrides = {});
 

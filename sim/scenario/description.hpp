@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "sim/scenario/noise.hpp"
+
 namespace mlpfleet::sim {
 
 inline constexpr int kMaxDimension = 1'000;
@@ -28,10 +30,12 @@ struct ScenarioDescription {
   std::optional<double> alpha;  ///< The small value bound's index. May be infinite.
   std::optional<double> beta;   ///< The Hölder smoothness. May be infinite.
 
-  // A regression has Y = function(X) + noise * N(0, 1).
+  // A regression has Y = function(X) + noise(X) * a draw from its law.
   std::string function;
   std::optional<double> noise;
   std::vector<CompositionStage> composition;  ///< Innermost first. If empty, `beta` may stand in.
+  std::string noise_formula = {};             ///< In place of `noise`.
+  NoiseLaw noise_law = {};
 
   [[nodiscard]] bool is_regression() const { return !function.empty(); }
   [[nodiscard]] double noise_level() const { return noise.value_or(1); }

@@ -38,7 +38,8 @@ const ScenarioDescription& checked(const ScenarioDescription& scenario) {
                        scenario.outputs()));
     demand(scenario.alpha.value_or(0) >= 0, "alpha must be 0 or more");
     demand(scenario.composition.empty(), "composition belongs to a function, not to probabilities");
-    demand(!scenario.noise, "noise belongs to a function, not to probabilities");
+    demand(!scenario.noise && scenario.noise_formula.empty() && scenario.noise_law == NoiseLaw(),
+           "noise belongs to a function, not to probabilities");
     return scenario;
   }
   demand(scenario.probabilities.empty(), "give probabilities or a function, not both");
@@ -83,6 +84,7 @@ struct Scenario::Parts {
   std::vector<std::string> names = input_names(description.dimension);
   Formulas formulas{output_formulas(description), names};
   std::optional<DensitySampler> density;
+  std::optional<Formulas> noise;
 
   explicit Parts(const ScenarioDescription& given) : description(checked(given)) {
     check_at(probe_points(description.dimension));
@@ -99,6 +101,30 @@ struct Scenario::Parts {
       if (sum.size() <= kMaxFormulaLength) search(sum, {1 - kSumTolerance, 1 + kSumTolerance});
     }
     if (!description.density.empty()) density.emplace(description.density, description.dimension);
+    if (description.noise_formula.empty()) return;
+    noise.emplace(std::vector{description.noise_formula}, names);
+    static_cast<void>(noise_scales(probe_points(description.dimension)));
+    static_cast<void>(
+        noise_scales(find_suspects(*noise, description.dimension, {0, kLargestResponse}).points));
+  }
+
+  [[nodiscard]] std::vector<double> noise_scales(std::span<const double> points) const {
+    std::vector<double> scales(points.size() / dimension, description.noise_level());
+    if (!noise) return scales;
+    noise->evaluate(points, scales);
+    for (std::size_t i = 0; i < scales.size(); ++i) {
+      if (scales[i] >= 0 && scales[i] <= kLargestResponse) continue;
+      throw InvalidInput(fmt::format(
+          "the noise \"{}\" is {:.9g} at {}; it must be from 0 to {}", description.noise_formula,
+          scales[i], describe_point(points.subspan(i * dimension, dimension)), kLargestResponse));
+    }
+    return scales;
+  }
+
+  [[nodiscard]] std::vector<double> noise_scales(std::span<const float> inputs) const {
+    return naming_scenario(description.name, [&] {
+      return noise_scales(std::vector<double>(inputs.begin(), inputs.end()));
+    });
   }
 
   void check_at(std::span<const double> points) const {
@@ -160,6 +186,7 @@ Scenario::Scenario(ScenarioDescription description)
 Scenario Scenario::from_new_input(const ScenarioDescription& description) {
   naming_scenario(description.name, [&] {
     refuse_chained_comparisons(description.density);
+    refuse_chained_comparisons(description.noise_formula);
     for (const std::string& text : output_formulas(description)) refuse_chained_comparisons(text);
   });
   return Scenario(description);
@@ -199,6 +226,19 @@ std::vector<double> Scenario::truth(std::span<const float> inputs) const {
   return values;
 }
 
+std::vector<double> Scenario::quantiles(std::span<const float> inputs,
+                                        std::span<const float> levels) const {
+  const std::vector<double> centres = truth(inputs);
+  const std::vector<double> scales = parts_->noise_scales(inputs);
+  std::vector<double> values(centres.size() * levels.size());
+  for (std::size_t k = 0; k < levels.size(); ++k) {
+    const double offset = description().noise_law.quantile(levels[k]);
+    for (std::size_t i = 0; i < centres.size(); ++i)
+      values[i * levels.size() + k] = centres[i] + scales[i] * offset;
+  }
+  return values;
+}
+
 Dataset Scenario::sample(std::uint64_t key, std::size_t size, Targets targets,
                          std::size_t first) const {
   const std::size_t d = parts_->dimension;
@@ -221,8 +261,11 @@ Dataset Scenario::sample(std::uint64_t key, std::size_t size, Targets targets,
       }
       continue;
     }
-    if (targets == Targets::sampled)
-      add_noise(stream, first + done, description().noise_level(), values);
+    if (targets == Targets::sampled) {
+      description().noise_law.add(
+          stream, first + done,
+          parts_->noise_scales(std::span<const float>(&data.inputs[done * d], count * d)), values);
+    }
     data.targets.insert(data.targets.end(), values.begin(), values.end());
   }
   return data;

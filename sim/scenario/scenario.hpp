@@ -54,6 +54,9 @@ class Scenario {
                                                  std::size_t first = 0) const;
   /// The true probabilities or function values, [points][outputs].
   [[nodiscard]] std::vector<double> truth(std::span<const float> inputs) const;
+  /// A regression's true quantiles, [points][levels].
+  [[nodiscard]] std::vector<double> quantiles(std::span<const float> inputs,
+                                              std::span<const float> levels) const;
 
  private:
   struct Parts;

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <span>
 #include <string_view>
 
 #include "kernels/random.hpp"
@@ -35,8 +33,5 @@ constexpr std::uint64_t stream_key(std::uint64_t seed, std::string_view scenario
 constexpr double uniform_at(std::uint64_t key, std::uint64_t index) {
   return kernels::unit_interval(kernels::random_bits(key, index));
 }
-
-/// Adds `noise` times a stream's standard normal values, from number `first` on.
-void add_noise(std::uint64_t key, std::size_t first, double noise, std::span<double> values);
 
 }  // namespace mlpfleet::sim

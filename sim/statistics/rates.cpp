@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <set>
 #include <tuple>
 
 #include "kernels/random.hpp"
@@ -31,17 +33,23 @@ std::pair<std::size_t, std::size_t> straddle(std::size_t count, double share) {
           static_cast<std::size_t>(std::ceil(position))};
 }
 
-double resampled_quartile(const std::vector<double>& sorted, std::uint64_t key) {
+double share_below(Summary summary) { return summary == Summary::median ? 0.5 : kFirstQuartile; }
+
+double resampled_summary(const std::vector<double>& sorted, Summary summary, std::uint64_t key) {
   std::vector<std::uint32_t> times_drawn(sorted.size());
+  double sum = 0;
   for (std::size_t i = 0; i < sorted.size(); ++i) {
-    ++times_drawn[(kernels::random_bits(key, i) >> 32) * sorted.size() >> 32];
+    const std::size_t drawn = (kernels::random_bits(key, i) >> 32) * sorted.size() >> 32;
+    ++times_drawn[drawn];
+    sum += sorted[drawn];
   }
+  if (summary == Summary::mean) return sum / static_cast<double>(sorted.size());
   std::partial_sum(times_drawn.begin(), times_drawn.end(), times_drawn.begin());
   const auto at = [&](std::size_t position) {
     return sorted[std::upper_bound(times_drawn.begin(), times_drawn.end(), position) -
                   times_drawn.begin()];
   };
-  const auto [below, above] = straddle(sorted.size(), kFirstQuartile);
+  const auto [below, above] = straddle(sorted.size(), share_below(summary));
   return (at(below) + at(above)) / 2;
 }
 
@@ -50,9 +58,9 @@ double resampled_quartile(const std::vector<double>& sorted, std::uint64_t key) 
 class RateProblem {
  public:
   RateProblem(std::span<const double> log_n, std::span<const double> log_factors,
-              std::span<const double> quartiles)
+              std::span<const double> summaries)
       : x_(log_n), y_(log_n.size()), a_(log_n.size()) {
-    elementary::log(quartiles.data(), y_.data(), y_.size());
+    elementary::log(summaries.data(), y_.data(), y_.size());
     for (std::size_t i = 0; i < y_.size(); ++i) y_[i] -= log_factors[i];
   }
 
@@ -71,7 +79,7 @@ class RateProblem {
       low = std::min(low, slope);
       high = std::max(high, slope);
     }
-    // Wild quartiles can give several optima, so a scan comes first. Two of them lie about
+    // Wild summaries can give several optima, so a scan comes first. Two of them lie about
     // 1 / (range of ln n) apart at least.
     const int steps =
         static_cast<int>(std::min(4 * (high - low) * (x_.back() - x_.front()), 1e3)) + 1;
@@ -153,6 +161,12 @@ double quantile(std::vector<double> values, double share) {
   return (values[below] + values[above]) / 2;
 }
 
+double summarise(std::vector<double> values, Summary summary) {
+  if (summary != Summary::mean) return quantile(std::move(values), share_below(summary));
+  values = in_order(std::move(values));
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
 void check(const RateOptions& options) {
   if (!(std::abs(options.log_power) <= kMaxLogPower)) {
     throw InvalidInput(fmt::format("the log power must be from -{0} to {0}", kMaxLogPower));
@@ -166,8 +180,8 @@ double RateFit::at(double n) const {
 
 RateFit fit_rate(const RisksBySize& risks, const RateOptions& options) {
   check(options);
-  RateFit fit{.log_power = options.log_power, .sizes = risks.size()};
-  std::vector<double> log_n, log_factors, quartiles, log_quartiles;
+  RateFit fit{.log_power = options.log_power, .sizes = risks.size(), .summary = options.summary};
+  std::vector<double> log_n, log_factors, summaries, log_summaries;
   std::vector<std::vector<double>> cells;
   std::vector<std::uint64_t> keys;
   for (const auto& [n, values] : risks) {
@@ -176,16 +190,16 @@ RateFit fit_rate(const RisksBySize& risks, const RateOptions& options) {
     log_n.push_back(elementary::log(static_cast<double>(n)));
     log_factors.push_back(
         options.log_power == 0 ? 0 : options.log_power * elementary::log(log_n.back()));
-    quartiles.push_back(quantile(values, kFirstQuartile));
-    log_quartiles.push_back(elementary::log(quartiles.back()));
+    summaries.push_back(summarise(values, options.summary));
+    log_summaries.push_back(elementary::log(summaries.back()));
     cells.push_back(in_order(values));
     keys.push_back(kernels::random_bits(options.seed, n));
   }
-  RateProblem problem(log_n, log_factors, quartiles);
+  RateProblem problem(log_n, log_factors, summaries);
   if (risks.size() < 2 || !problem.solvable()) return fit;
   fit.theta2 = problem.theta2();
   fit.theta1 = problem.theta1(fit.theta2);
-  fit.slope = fit_line(log_n, log_quartiles).slope;
+  fit.slope = fit_line(log_n, log_summaries).slope;
   if (std::any_of(cells.begin(), cells.end(), [](const auto& cell) { return cell.size() < 2; })) {
     return fit;
   }
@@ -193,9 +207,10 @@ RateFit fit_rate(const RisksBySize& risks, const RateOptions& options) {
   std::vector<double> fitted;
   for (int resample = 0; resample < options.resamples; ++resample) {
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      quartiles[i] = resampled_quartile(cells[i], kernels::random_bits(keys[i], resample));
+      summaries[i] =
+          resampled_summary(cells[i], options.summary, kernels::random_bits(keys[i], resample));
     }
-    RateProblem resampled(log_n, log_factors, quartiles);
+    RateProblem resampled(log_n, log_factors, summaries);
     if (resampled.solvable()) fitted.push_back(resampled.theta2());
   }
   std::tie(fit.theta2_low, fit.theta2_high) = percentile_interval(fitted, options.resamples);
@@ -205,7 +220,9 @@ RateFit fit_rate(const RisksBySize& risks, const RateOptions& options) {
 std::vector<Rate> fit_rates(std::span<const RunRisks> runs, const RateOptions& options) {
   std::map<std::pair<std::string, std::string>, std::size_t> first_rate;
   std::vector<Rate> rates;
+  std::set<std::tuple<std::string_view, std::string_view, std::int64_t>> sound_cells;
   for (const RunRisks& run : runs) {
+    if (!run.failed) sound_cells.emplace(run.scenario, run.variant, run.n);
     const auto [entry, added] = first_rate.try_emplace({run.scenario, run.variant}, rates.size());
     for (std::size_t k = 0; k < kRiskNames.size(); ++k) {
       if (added) rates.push_back({run.scenario, run.variant, std::string(kRiskNames[k])});
@@ -213,7 +230,17 @@ std::vector<Rate> fit_rates(std::span<const RunRisks> runs, const RateOptions& o
     }
   }
   std::erase_if(rates, [](const Rate& rate) { return rate.risks.empty(); });
-  for (Rate& rate : rates) rate.fit = fit_rate(rate.risks, options);
+  for (Rate& rate : rates) {
+    const RateFit fit = fit_rate(rate.risks, options);
+    const bool is_sound = std::ranges::all_of(rate.risks, [&](const auto& size) {
+      return sound_cells.contains({rate.scenario, rate.variant, size.first});
+    });
+    rate.fit = is_sound ? fit
+                        : RateFit{.log_power = fit.log_power,
+                                  .sizes = fit.sizes,
+                                  .runs = fit.runs,
+                                  .summary = fit.summary};
+  }
   return rates;
 }
 

@@ -64,7 +64,10 @@ double widest_range(std::span<const float> lowest, std::span<const float> highes
 }  // namespace
 
 TestSet::TestSet(const Scenario& scenario, std::vector<float> inputs)
-    : outputs_(scenario.outputs()), inputs_(std::move(inputs)), truth_(scenario.truth(inputs_)) {
+    : scenario_(scenario),
+      outputs_(scenario.outputs()),
+      inputs_(std::move(inputs)),
+      truth_(scenario.truth(inputs_)) {
   if (truth_.empty()) throw InvalidInput("a test set needs at least one point");
   if (scenario.description().is_regression()) return;
   log_truth_.resize(truth_.size());
@@ -113,6 +116,30 @@ Risks TestSet::score(Predictor& predictor, double truncation) const {
   predictor.predict(inputs_, predictions,
                     log_truth_.empty() ? Output::values : Output::log_probabilities);
   return score(predictions, truncation);
+}
+
+TestSet TestSet::for_quantiles(std::span<const float> levels) const {
+  TestSet changed = *this;
+  changed.outputs_ = levels.size();
+  changed.truth_ = scenario_.quantiles(inputs_, levels);
+  return changed;
+}
+
+Risks TestSet::score_quantiles(Predictor& predictor, std::span<const float> levels) const {
+  Risks risks = for_quantiles(levels).score(predictor);
+  risks.mse /= static_cast<double>(levels.size());
+  return risks;
+}
+
+double TestSet::constant_risk(std::span<const float> levels) const {
+  if (!levels.empty()) return for_quantiles(levels).constant_risk({});
+  const auto points = static_cast<double>(size());
+  std::vector<double> means(outputs_);
+  for (std::size_t at = 0; at < truth_.size(); ++at) means[at % outputs_] += truth_[at] / points;
+  double squares = 0;
+  for (std::size_t at = 0; at < truth_.size(); ++at)
+    squares += (truth_[at] - means[at % outputs_]) * (truth_[at] - means[at % outputs_]);
+  return squares / static_cast<double>(truth_.size());
 }
 
 }  // namespace mlpfleet::sim

@@ -34,8 +34,16 @@ class TestSet {
   [[nodiscard]] Risks score(std::span<const float> predictions, double truncation = 2) const;
   /// Predicts the whole set in one call, and scores that.
   [[nodiscard]] Risks score(Predictor& predictor, double truncation = 2) const;
+  /// The MSE against a regression's true quantiles, as a mean over the levels.
+  [[nodiscard]] Risks score_quantiles(Predictor& predictor, std::span<const float> levels) const;
+  /// A regression's MSE for the best constants, at these levels or without any for the function.
+  [[nodiscard]] double constant_risk(std::span<const float> levels) const;
 
  private:
+  /// As a regression with an output for each level.
+  [[nodiscard]] TestSet for_quantiles(std::span<const float> levels) const;
+
+  Scenario scenario_;
   std::size_t outputs_;
   std::vector<float> inputs_;
   std::vector<double> truth_;

@@ -86,18 +86,52 @@ class NeighbourSearch {
   NearestSet set_;
 };
 
+/// Of the targets of some training points.
+class NeighbourMean {
+ public:
+  NeighbourMean(const Dataset& training, std::size_t outputs)
+      : training_(training), sums_(outputs) {}
+
+  void reset() {
+    const bool classifies = !training_.labels.empty();
+    count_ = classifies ? 1 : 0;
+    std::ranges::fill(sums_, count_ / static_cast<double>(sums_.size()));
+  }
+  void add(std::uint32_t point) {
+    ++count_;
+    training_.labels.empty() ? sums_[0] += training_.targets[point]
+                             : ++sums_[training_.labels[point]];
+  }
+  [[nodiscard]] double operator[](std::size_t output) const { return sums_[output] / count_; }
+
+  [[nodiscard]] double squared_error(const Dataset& data, std::size_t point) const {
+    double sum = 0;
+    for (std::size_t k = 0; k < sums_.size(); ++k) {
+      const double target = data.labels.empty() ? data.targets[point * sums_.size() + k]
+                            : std::cmp_equal(data.labels[point], k) ? 1
+                                                                    : 0;
+      sum += ((*this)[k] - target) * ((*this)[k] - target);
+    }
+    return sum;
+  }
+
+ private:
+  const Dataset& training_;
+  std::vector<double> sums_;
+  double count_ = 0;
+};
+
 /// Judges every k up to `limit` from one search for each validation point.
-std::size_t best_k(NeighbourSearch& search, const Dataset& training, const Dataset& validation,
+std::size_t best_k(NeighbourSearch& search, NeighbourMean& mean, const Dataset& validation,
                    std::size_t limit, const std::stop_token& stop) {
   std::vector<double> errors(limit);
   for (std::size_t point = 0; point < validation.size && !stop.stop_requested(); ++point) {
     std::vector<Neighbour>& nearest = search.nearest(validation.inputs, point, limit);
     std::sort(nearest.begin(), nearest.end());
-    double sum = 0;
+    mean.reset();
     for (std::size_t i = 0; i < limit; ++i) {
-      sum += training.targets[nearest[i].second];
-      const double error = sum / static_cast<double>(i + 1) - validation.targets[point];
-      errors[i] += error * error;
+      mean.add(nearest[i].second);
+      errors[i] += mean.squared_error(validation, point);
     }
   }
   return 1 + (std::min_element(errors.begin(), errors.end()) - errors.begin());
@@ -106,26 +140,28 @@ std::size_t best_k(NeighbourSearch& search, const Dataset& training, const Datas
 }  // namespace
 
 std::optional<NeighboursFit> fit_neighbours(const Dataset& training, const Dataset& validation,
-                                            std::span<const float> test_inputs,
+                                            std::size_t outputs, std::span<const float> test_inputs,
                                             const std::stop_token& stop) {
   NeighbourSearch search(training);
+  NeighbourMean mean(training, outputs);
   const std::size_t largest = largest_k(training.size);
   std::size_t k = 0;
   // A search costs about k, so look further only while the best k is near the limit.
   for (std::size_t limit = kFirstLargestK;; limit *= 4) {
-    k = best_k(search, training, validation, std::min(limit, largest), stop);
+    k = best_k(search, mean, validation, std::min(limit, largest), stop);
     if (limit >= largest || k <= limit / 2) break;
   }
 
-  NeighboursFit fit{static_cast<int>(k),
-                    std::vector<float>(test_inputs.size() / search.dimension())};
-  for (std::size_t point = 0; point < fit.predictions.size(); ++point) {
+  NeighboursFit fit{static_cast<int>(k), {}};
+  for (std::size_t point = 0; point < test_inputs.size() / search.dimension(); ++point) {
     if (stop.stop_requested()) return std::nullopt;
-    double sum = 0;
-    for (const Neighbour& neighbour : search.nearest(test_inputs, point, k)) {
-      sum += training.targets[neighbour.second];
+    mean.reset();
+    for (const Neighbour& neighbour : search.nearest(test_inputs, point, k))
+      mean.add(neighbour.second);
+    for (std::size_t output = 0; output < outputs; ++output) {
+      fit.predictions.push_back(static_cast<float>(
+          training.labels.empty() ? mean[output] : elementary::log(mean[output])));
     }
-    fit.predictions[point] = static_cast<float>(sum / static_cast<double>(k));
   }
   return fit;
 }

@@ -9,6 +9,7 @@
 
 #include "mlpfleet/backend.hpp"
 #include "sim/formula/elementary.hpp"
+#include "sim/scenario/stream.hpp"
 #include "sim/study/neighbours.hpp"
 
 namespace mlpfleet::sim {
@@ -25,6 +26,11 @@ double network_cost(const Recipe& recipe, int n) {
 
 }  // namespace
 
+TestSet make_test_set(const Design& design, const Scenario& scenario) {
+  const auto key = stream_key(design.seed, scenario.description().name, 0, 0, Role::test);
+  return {scenario, scenario.sample_inputs(key, design.evaluation.test_size)};
+}
+
 Plan::Plan(Design checked) : design(std::move(checked)) {
   for (std::size_t s = 0; s < design.scenarios.size(); ++s) {
     const ScenarioDescription& scenario = design.scenarios[s];
@@ -33,10 +39,11 @@ Plan::Plan(Design checked) : design(std::move(checked)) {
       const Settings& settings = design.variants[v].settings;
       for (const int n : design.sizes) {
         Cell& cell = cells.emplace_back(Cell{s, v, n, make_recipe(settings, scenario, n)});
-        cell.cost = settings.estimator == Estimator::network
-                        ? network_cost(cell.recipe, n)
-                        : neighbours_cost(scenario.dimension, n,
-                                          settings.validation.size + design.evaluation.test_size);
+        cell.cost =
+            settings.estimator == Estimator::network
+                ? network_cost(cell.recipe, n)
+                : neighbours_cost(scenario.dimension, n,
+                                  cell.recipe.validation_size + design.evaluation.test_size);
       }
     }
   }

@@ -25,6 +25,9 @@ struct Task {
   int networks = 1;
 };
 
+/// The one that all runs of the scenario share.
+TestSet make_test_set(const Design& design, const Scenario& scenario);
+
 /// A design that has passed every check, ready to run.
 struct Plan {
   /// Throws `InvalidInput`.

@@ -8,6 +8,7 @@
 #include "mlpfleet/backend.hpp"
 #include "sim/scenario/stream.hpp"
 #include "sim/study/runner.hpp"
+#include "sim/study/standardising.hpp"
 
 namespace mlpfleet::sim {
 
@@ -32,10 +33,13 @@ class Replication {
  private:
   [[nodiscard]] std::uint64_t key(Role role) const;
   void sample_once();
+  /// What a network must not double.
+  [[nodiscard]] double constant_loss() const;
 
   const Plan& plan_;
   Task task_;
   std::mutex mutex_;
+  Standardising standardising_;
   Dataset training_;
   Dataset validation_;
   std::vector<FinalLosses> losses_;

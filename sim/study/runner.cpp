@@ -27,9 +27,7 @@ class TestSets {
       bytes_ = 0;
     }
     bytes_ += test_set_bytes(scenario.description(), size);
-    const auto key = stream_key(plan_.design.seed, scenario.description().name, 0, 0, Role::test);
-    auto made = std::make_shared<TestSet>(scenario, scenario.sample_inputs(key, size));
-    return kept_[index] = std::move(made);
+    return kept_[index] = std::make_shared<TestSet>(make_test_set(plan_.design, scenario));
   }
 
  private:

@@ -2,16 +2,19 @@
 
 namespace mlpfleet::sim {
 
+RunRisks risks_of(const Run& run) {
+  return {run.key.scenario,
+          run.key.variant,
+          run.key.n,
+          {run.risks.kl, run.risks.kl_truncated, run.risks.mse},
+          run.diverged || run.risks.collapsed};
+}
+
 std::vector<Rate> fit_study_rates(const Design& design, std::span<const Run> runs) {
   std::vector<RunRisks> risks;
   risks.reserve(runs.size());
-  for (const Run& run : runs) {
-    risks.push_back({run.key.scenario,
-                     run.key.variant,
-                     run.key.n,
-                     {run.risks.kl, run.risks.kl_truncated, run.risks.mse}});
-  }
-  return fit_rates(risks, {design.rates.log_power, design.rates.resamples});
+  for (const Run& run : runs) risks.push_back(risks_of(run));
+  return fit_rates(risks, design.rates);
 }
 
 std::optional<double> theory_rate(const Design& design, const Rate& rate) {

@@ -10,6 +10,8 @@
 
 namespace mlpfleet::sim {
 
+RunRisks risks_of(const Run& run);
+
 /// With the design's `[rates]` settings.
 std::vector<Rate> fit_study_rates(const Design& design, std::span<const Run> runs);
 

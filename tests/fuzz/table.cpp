@@ -12,6 +12,7 @@
 #include "mlpfleet/mlpfleet.hpp"
 #include "mlpfleet/model_file.hpp"
 #include "nn/table/inputs.hpp"
+#include "nn/table/layout.hpp"
 #include "nn/table/table_reader.hpp"
 #include "nn/table/targets.hpp"
 
@@ -44,7 +45,12 @@ void check_targets(const nn::Table& table, nn::Places columns) {
 
 void check_blocks(const nn::Table& whole, const std::string& bytes) {
   // Its first 16 pieces decide the layout, which may so differ.
-  nn::TableReader reader(bytes, "fuzz", {}, bytes.size() / 17 + 1);
+  const std::size_t piece = bytes.size() / 17 + 1;
+  const auto separator_in = [](const std::string& text) {
+    return nn::find_layout(text, nn::TableOptions{}.header).separator;
+  };
+  if (separator_in(bytes.substr(0, 16 * piece)) != separator_in(bytes)) return;
+  nn::TableReader reader(bytes, "fuzz", {}, piece);
   std::size_t first = 0;
   while (const auto block = reader.next(16)) {
     if (block->names() != whole.names() ||

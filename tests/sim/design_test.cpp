@@ -47,6 +47,51 @@ TEST(Presets, EachPassesItsChecksAndSurvivesWriting) {
   }
 }
 
+TEST(StudyFile, ThatExtendsNothingTrainsAsTrainDoesAndAStoredOneAsTheThesis) {
+  const std::string text = "sizes = [200]";
+  const Design design = load_design(
+      "own.toml", {}, [&](const auto& /*path*/, std::size_t /*limit*/) { return text; });
+  const Recipe recipe = make_recipe(design.settings, design.scenarios.front(), 200);
+  const TrainOptions train;
+  const auto values_of = [](const TrainingSettings& settings) {
+    std::vector<double> values;
+    for_each_setting(settings, [&](auto member, const SettingInfo& /*setting*/) {
+      values.push_back(static_cast<double>(member));
+    });
+    return values;
+  };
+  EXPECT_EQ(values_of(recipe.training),
+            values_of(resolved_settings(train, TaskKind::classification, 200)));
+  EXPECT_THAT(recipe.shape.widths, ElementsAre(1, train.hidden.front(), 2));
+  EXPECT_EQ(recipe.initialisation, train.initialisation);
+  EXPECT_EQ(recipe.validation_size, 20);
+  EXPECT_EQ(to_toml(from_text(to_toml(design))), to_toml(design));
+  EXPECT_EQ(to_toml(from_text(text)), to_toml(load_design("thesis", {.sizes = {200}})));
+}
+
+TEST(Sweep, MultipliesVariantsAndScenarios) {
+  const Design design = from_text(R"(
+    scenario.r.function = "x1"
+    variant = {a = {}, b = {training.l1 = 0}}
+    [sweep]
+    "network.width" = [8, 16]
+    scenario.noise = [0.5, "2 * x1"])");
+  EXPECT_EQ(design.variants.size(), 4);
+  EXPECT_EQ(design.scenario("r noise=2*x1").noise_formula, "2 * x1");
+  const Recipe recipe = make_recipe(design.variant("b network.width=16").settings,
+                                    design.scenario("r noise=0.5"), 100);
+  EXPECT_EQ(recipe.shape.widths[1], 16);
+  EXPECT_EQ(recipe.training.l1, 0);
+  EXPECT_EQ(to_toml(from_text(to_toml(design))), to_toml(design));
+
+  EXPECT_REFUSED(from_text("sweep.network.widht = [8]"), "the nearest known key is network.width");
+  EXPECT_REFUSED(from_text("sweep.seed = [1, 2]"), "cannot sweep seed");
+  EXPECT_REFUSED(from_text("sweep.training.l1 = 3"), "a list of values");
+  EXPECT_REFUSED(from_text("sweep.training.l1 = [0, -1]"),
+                 "line 1: in the sweep, training.l1 must be");
+  EXPECT_REFUSED(from_text("sweep.training.l1 = [0, 0.0]"), "twice");
+}
+
 TEST(Presets, DeclareTheExponentsOfTheTheory) {
   const std::vector<std::pair<std::string, std::vector<double>>> presets = {
       {"open-questions", {5. / 13, 3. / 7, .5, .5, 15. / 23, 1, 1, 3. / 19}},
@@ -140,7 +185,6 @@ TEST(StudyFile, AFaultIsNamedWithItsPlace) {
       {"network.width = 'sqrt(n)'", "a whole number, as round(...) gives, not 90.5"},
       {"network.width = round(n)", "line 1: this is not TOML"},
       {"seed = 2020-01-01", "no dates"},
-      {"estimator = 'nearest_neighbours'", "is for regressions"},
       {"[scenario.s]\nprobabilities = ['1']", "two or more classes"},
       {"[scenario.'']", "is empty"},
       {"# Nothing yet.\n", "sets nothing"},

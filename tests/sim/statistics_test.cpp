@@ -74,11 +74,30 @@ RisksBySize simulated_risks(double theta2, double spread, std::size_t replicatio
   RisksBySize risks;
   for (int n = 4'096; n <= 131'072; n *= 2) {
     std::vector<double>& values = risks[n] = std::vector<double>(replications);
-    add_noise(kernels::random_bits(key, n), 0, spread, values);
+    NoiseLaw().add(kernels::random_bits(key, n), 0, std::vector(replications, spread), values);
     for (double& value : values)
       value = 0.3 * std::pow(n, theta2) * std::pow(std::log(n), 2) * std::exp(value);
   }
   return risks;
+}
+
+TEST(Rate, OnlyTheMeanShowsRareFailuresThatDoNotFall) {
+  RisksBySize risks;
+  for (const int n : {1'000, 10'000, 100'000}) risks[n] = {1.0 / n, 1.0 / n, 1.0 / n, 1.0 / n, 1};
+  const auto fit = [&](Summary summary) {
+    return fit_rate(risks, {.log_power = 0, .summary = summary});
+  };
+  EXPECT_NEAR(fit(Summary::median).theta2, -1, 1e-6);
+  EXPECT_NEAR(fit(Summary::mean).theta2, 0, 1e-3);
+  EXPECT_LT(fit(Summary::mean).theta2_low, -0.5);  // A resample may miss them.
+}
+
+TEST(Rate, IsNotFittedToASizeWhoseRunsAllFailed) {
+  std::vector<RunRisks> runs{
+      {"s", "v", 10, {1.0}, true}, {"s", "v", 10, {1.0}}, {"s", "v", 100, {0.1}}};
+  EXPECT_FALSE(std::isnan(fit_rates(runs).front().fit.theta2));
+  runs[1].failed = true;
+  EXPECT_TRUE(std::isnan(fit_rates(runs).front().fit.theta2));
 }
 
 TEST(Rate, RecoversAnExactCurveWithoutClamping) {

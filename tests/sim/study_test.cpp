@@ -3,6 +3,7 @@
 #include <map>
 
 #include "sim/study/neighbours.hpp"
+#include "sim/study/replication.hpp"
 #include "sim/study/retraining.hpp"
 #include "sim/study/schedule.hpp"
 #include "sim/study/study.hpp"
@@ -140,7 +141,7 @@ TEST(Neighbours, AgreeWithBruteForceAndChooseTheBestK) {
   const Scenario scenario({.name = "r", .dimension = 2, .function = "3 * x1 * x2"});
   const Dataset training = scenario.sample(1, 130);
   const Dataset validation = scenario.sample(2, 20);
-  const NeighboursFit fit = fit_neighbours(training, validation, validation.inputs).value();
+  const NeighboursFit fit = fit_neighbours(training, validation, 1, validation.inputs).value();
   std::vector<double> errors(51);  // 2 * 130^(2/3)
   for (std::size_t i = 0; i < validation.size; ++i) {
     const float* query = &validation.inputs[2 * i];
@@ -150,6 +151,44 @@ TEST(Neighbours, AgreeWithBruteForceAndChooseTheBestK) {
     }
   }
   EXPECT_EQ(fit.k, 1 + (std::min_element(errors.begin(), errors.end()) - errors.begin()));
+}
+
+TEST(Neighbours, EstimateClassProbabilitiesWithAFiniteRisk) {
+  for (const char* targets : {"validation.targets=sampled", "validation.targets=exact"}) {
+    for (const sim::Run& run :
+         runs_of(tiny({"estimator=nearest_neighbours", "sizes=[2000]", targets}))) {
+      EXPECT_LT(run.risks.kl.value_or(1), 0.05);  // A constant's is over 0.2.
+    }
+  }
+}
+
+TEST(Validation, WithinNIsTheEndOfTheSameSample) {
+  const Plan apart(tiny({"sizes=[64]"}));
+  const Plan within(tiny({"sizes=[64]", "validation={size='n / 4', within_n=true}"}));
+  Replication of_apart(apart, {0, 0});
+  Replication of_within(within, {0, 0});
+  const DataView all = of_apart.job(0).training;
+  const Job job = of_within.job(0);
+  ASSERT_EQ(job.training.size + job.validation.size, 64);
+  EXPECT_TRUE(std::equal(all.inputs, all.inputs + 48, job.training.inputs));
+  EXPECT_TRUE(std::equal(all.labels + 48, all.labels + 64, job.validation.labels));
+  EXPECT_REFUSED(tiny({"validation.within_n=true"}), "leaves none of n = 64");
+}
+
+TEST(Regression, WithStandardisingHasTheSameRiskInAnyUnits) {
+  for (const char* loss :
+       {"training.loss=squared_error", "training={loss='quantile', quantiles=[0.1, 0.8]}"}) {
+    const auto risk_of = [&](const std::string& scenario) {
+      return runs_of(tiny({"scenario.line=" + scenario, "scenarios=['line']", "sizes=[1024]",
+                           "replications=1", "network.standardise=true", loss}))
+          .front()
+          .risks.mse;
+    };
+    const double plain = risk_of("{function='4 * x1', noise='x1'}");
+    EXPECT_LT(plain, 0.05);  // A constant's is over 1.
+    EXPECT_NEAR(risk_of("{function='5000 + 4000 * x1', noise='1000 * x1'}") / 1e6, plain,
+                0.2 * plain);
+  }
 }
 
 TEST(Regression, RunsANetworkAndNeighboursSideBySide) {

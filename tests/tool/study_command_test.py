@@ -21,6 +21,7 @@ TOOL = os.environ["MLPFLEET"]
 KILLS = int(os.environ.get("KILLS", "5"))
 EXAMPLES = Path(__file__).parents[2] / "examples/cluster"
 STUDY = """
+extends = "thesis"
 scenarios = ["A2"]
 sizes = [256, 512]
 replications = 30
@@ -100,7 +101,7 @@ class Usage(Case):
     def test_report_writes_the_tables_again(self):
         self.run_to_end(*self.study("out", "--replications", "2"))
         tables = {path: path.read_text() for path in (self.folder / "out").glob("*.csv")}
-        self.assertEqual(len(tables), 2)
+        self.assertEqual(len(tables), 3)
         for path in tables:
             path.unlink()
         self.run_to_end(TOOL, "report", "out")
@@ -110,15 +111,15 @@ class Usage(Case):
         study = (
             "regression",
             "--scenarios",
-            "single-index-10",
+            "link-of-mean-10",
             "--sizes",
-            "64",
+            "64,128",
             "--replications",
             "1",
         )
         said = self.run_to_end(TOOL, "study", *study, "--set", "evaluation.test_size=100")
-        self.assertRegex(said, r"network +mse[ -]+-0\.50")
-        self.assertRegex(said, r"neighbours +mse[ -]+-0\.09")
+        self.assertRegex(said, r"network +mse +\S+ +- +-0\.50")
+        self.assertRegex(said, r"neighbours +mse +\S+ +- +-0\.09")
 
     def test_a_chained_comparison_is_refused_with_its_line(self):
         (self.folder / "s.toml").write_text('[scenario.s]\nprobabilities = ["0 < x1 < 0.5", "0"]')

@@ -42,7 +42,8 @@ void print_cells(const sim::Plan& plan, const std::vector<sim::Task>& tasks) {
                                 "learning rate", "l1", "most epochs"}};
   for (const auto& [key, group] : groups) {
     const sim::Variant& variant = plan.design.variants[key.first];
-    const auto& [shape, training, initialisation] = group.largest->recipe;
+    const Shape& shape = group.largest->recipe.shape;
+    const TrainingSettings& training = group.largest->recipe.training;
     TextRow& row = rows.emplace_back(
         TextRow{variant.name, std::to_string(key.second), std::to_string(group.fits),
                 hidden_layers_text(shape), std::to_string(shape.parameter_count()),

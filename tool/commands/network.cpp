@@ -17,9 +17,8 @@ Model named_model(Network network) {
   Model model{std::move(network)};
   const Shape& shape = model.network.shape;
   for (int i = 1; i <= shape.inputs(); ++i) model.input_names.push_back(fmt::format("x{}", i));
-  for (int k = 1; k <= shape.outputs(); ++k) {
-    model.output_names.push_back(!shape.is_classifier() ? "y" : std::to_string(k));
-  }
+  for (int k = 1; k <= shape.outputs(); ++k) model.output_names.push_back(std::to_string(k));
+  name_targets(model, {shape.is_classifier() ? "label" : "y"});
   return model;
 }
 

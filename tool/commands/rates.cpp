@@ -17,6 +17,8 @@ class RatesCommand final : public Command {
     return table_.after(
         {{"RUNS.csv", &path_, "Runs with the columns scenario, n, and kl, kl_truncated or mse",
           kRequired},
+         {"--summary", named_choice(fit_.summary, sim::kSummaryNames),
+          "What stands for each size's runs"},
          {"--log-power", &fit_.log_power, "The power of ln n in the fitted curve"},
          {"--resamples", &fit_.resamples, "Bootstrap resamples behind each interval"},
          {"--seed", &fit_.seed, "Of the bootstrap"}});
@@ -31,7 +33,8 @@ class RatesCommand final : public Command {
       if (!std::isnan(rate.fit.theta2)) continue;
       std::cerr << "mlpfleet: no " << rate.risk << " rate for " << rate.scenario << ", "
                 << rate.variant
-                << ": it takes two sizes above 1, with positive, finite first quartiles\n";
+                << ": it takes two sizes above 1, each with a positive, finite summary and a run "
+                   "that did not fail\n";
     }
   }
 

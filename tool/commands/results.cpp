@@ -11,7 +11,9 @@
 
 #include "sim/study/study_rates.hpp"
 #include "tool/commands/columns.hpp"
+#include "tool/report/figures.hpp"
 #include "tool/report/report.hpp"
+#include "tool/report/summary_table.hpp"
 #include "tool/report/tables.hpp"
 
 namespace mlpfleet::tool {
@@ -22,8 +24,8 @@ std::string exponent_text(std::optional<double> exponent) {
 }
 
 void print_rates(const sim::Design& design, const std::vector<sim::Rate>& rates) {
-  fmt::print("First quartiles of the risk, fitted by theta1 n^theta2 (ln n)^{}:\n\n",
-             design.rates.log_power);
+  fmt::print("The {} of the risk, fitted by theta1 n^theta2 with {}:\n\n", summary_title(design),
+             log_factor_text(design));
   std::vector<TextRow> rows = {{"scenario", "variant", "risk", "theta2", "95% interval", "theory",
                                 "plain slope", "at the largest n"}};
   bool all_fitted = true;
@@ -35,15 +37,27 @@ void print_rates(const sim::Design& design, const std::vector<sim::Rate>& rates)
         std::isfinite(fit.theta2_low)
             ? fmt::format("{:.2f} to {:.2f}", fit.theta2_low, fit.theta2_high)
             : "-";
-    rows.push_back({rate.scenario, rate.variant, rate.risk, exponent_text(fit.theta2), interval,
-                    exponent_text(sim::theory_rate(design, rate)), exponent_text(fit.slope),
-                    fmt::format("{:.3g}", sim::quantile(rate.risks.rbegin()->second, 0.25))});
+    rows.push_back(
+        {rate.scenario, rate.variant, rate.risk, exponent_text(fit.theta2), interval,
+         exponent_text(sim::theory_rate(design, rate)), exponent_text(fit.slope),
+         fmt::format("{:.3g}", sim::summarise(rate.risks.rbegin()->second, design.rates.summary))});
   }
   if (design.variants.size() == 1) {
     for (TextRow& row : rows) row.erase(row.begin() + 1);
   }
   print_columns(rows);
-  if (!all_fitted) fmt::print("\nA rate needs two sizes, and quartiles above 0 and finite.\n");
+  if (!all_fitted)
+    fmt::print(
+        "\nA rate needs two sizes, each with a run that did not fail, and a {} above 0 and "
+        "finite.\n",
+        summary_title(design));
+}
+
+void print_summary(const sim::StudySummary& summary) {
+  print_columns(summary_table(summary.cells).rows);
+  if (summary.differences.empty()) return;
+  fmt::print("\nPaired differences, on the same data:\n\n");
+  print_columns(differences_table(summary.differences).rows);
 }
 
 void print_failures(const std::vector<sim::Run>& runs) {
@@ -80,9 +94,13 @@ void print_missing(const StudyResults& results) {
              fmt::join(design.sizes, ","), design.replications);
 }
 
-std::vector<OutputFile> tables_of(const StudyResults& results,
-                                  const std::vector<sim::Rate>& rates) {
-  return {{"runs.csv", runs_csv(results.runs)}, {"rates.csv", rates_csv(rates)}};
+std::vector<OutputFile> tables_of(const StudyResults& results, const std::vector<sim::Rate>& rates,
+                                  const sim::StudySummary& summary) {
+  return {{"runs.csv", runs_csv(results.runs)},
+          {"rates.csv", rates_csv(rates)},
+          {"summary.csv", summary_csv(summary.cells)},
+          {"summary.tex", summary_tex(summary.cells)},
+          {"differences.csv", differences_csv(summary.differences)}};
 }
 
 void announce_report(const Rendering& report, const std::filesystem::path& folder) {
@@ -104,9 +122,11 @@ void publish_report(const std::filesystem::path& folder, int threads, const std:
     OutputWriter outputs(folder);
     const StudyResults results = read_study(folder);
     const std::vector<sim::Rate> rates = sim::fit_study_rates(results.design, results.runs);
-    Rendering report = render_report(results, rates, threads, stop);
+    const sim::StudySummary summary = sim::summarise_study(results.design, results.runs);
+    Rendering report = render_report(results, rates, summary, threads, stop);
     if (stop.stop_requested()) return;
-    for (OutputFile& table : tables_of(results, rates)) report.files.push_back(std::move(table));
+    for (OutputFile& table : tables_of(results, rates, summary))
+      report.files.push_back(std::move(table));
     if (outputs.write_unless_overtaken(report.files)) return announce_report(report, folder);
   }
 }
@@ -116,20 +136,23 @@ void publish_results(Store& store, int threads, const std::stop_token& stop) {
   const std::filesystem::path& folder = results.folder;
   OutputWriter outputs(folder);
   if (results.shard.count > 1) {
-    // An earlier rates.csv would describe other runs.
-    outputs.write(std::vector<OutputFile>{{"runs.csv", runs_csv(results.runs)}, {"rates.csv", ""}});
+    // The earlier tables would describe other runs.
+    std::vector<OutputFile> tables = tables_of(results, {}, {});
+    for (OutputFile& table : std::span(tables).subspan(1)) table.bytes.clear();
+    outputs.write(tables);
     fmt::print(stderr, "Shard {}/{} is in {}; `mlpfleet merge` joins the shards.\n",
                results.shard.index, results.shard.count, folder.string());
     return;
   }
   const std::vector<sim::Rate> rates = sim::fit_study_rates(results.design, results.runs);
-  outputs.write(tables_of(results, rates));
-  print_rates(results.design, rates);
+  const sim::StudySummary summary = sim::summarise_study(results.design, results.runs);
+  outputs.write(tables_of(results, rates, summary));
+  results.design.sizes.size() > 1 ? print_rates(results.design, rates) : print_summary(summary);
   print_failures(results.runs);
   std::fflush(stdout);
   print_missing(results);
   fmt::print(stderr, "The results are in {}\n", folder.string());
-  const Rendering report = render_report(results, rates, threads, stop);
+  const Rendering report = render_report(results, rates, summary, threads, stop);
   outputs.write(report.files);
   announce_report(report, folder);
 }

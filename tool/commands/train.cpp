@@ -180,7 +180,11 @@ class TrainCommand final : public Command {
   TrainResult train_with_progress(const Backend& backend, const Samples& samples,
                                   const std::stop_token& stop) const {
     ProgressBar progress("train");
-    const int most = most_epochs({samples, options_});
+    const int most =
+        resolved_settings(
+            options_, task_of(samples.loss),
+            std::visit([](auto span) { return span.size(); }, samples.inputs) / samples.columns)
+            .max_epochs;
     return train(backend, samples, options_, stop, [&](std::size_t /*task*/, int epochs) {
       progress.update(static_cast<double>(epochs) / most,
                       fmt::format("epoch {} of at most {}", epochs, most));

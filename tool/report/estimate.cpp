@@ -40,8 +40,7 @@ double time_shrunken(sim::Plan plan, int index, const Backend& backend, double l
   const double whole_cost = cost();
   for (;;) {
     for (int* size :
-         {&plan.design.variants[cell.variant].settings.validation.size,
-          &plan.design.evaluation.test_size,
+         {&cell.recipe.validation_size, &plan.design.evaluation.test_size,
           cell.n > cell.recipe.training.batch_size || epochs == 1 ? &cell.n : &epochs}) {
       *size = std::max(*size / kShrinkFactor, 1);
     }
@@ -58,7 +57,7 @@ TimeRange extrapolate(const sim::Plan& plan, const sim::Cell& timed, double seco
   if (settings.estimator != sim::Estimator::network) {
     return {seconds * cell.cost / timed.cost, seconds * cell.cost / timed.cost};
   }
-  const int validation = settings.validation.size / 3;  // It has one of a step's three products.
+  const int validation = cell.recipe.validation_size / 3;  // It has one of a step's three products.
   const auto scaled = [&](const Shape& shape) {
     return seconds * estimated_cost(shape, cell.n + validation, cell.recipe.training) /
            estimated_cost(timed.recipe.shape, timed.n + validation, timed.recipe.training);
@@ -115,7 +114,7 @@ double estimate_bytes(const sim::Plan& plan, int threads) {
   for (const sim::Cell& cell : plan.cells) {
     const Shape& shape = cell.recipe.shape;
     const double weights = static_cast<double>(shape.parameter_count());
-    const double points = cell.n + design.variants[cell.variant].settings.validation.size;
+    const double points = cell.n + cell.recipe.validation_size;
     const double units = std::accumulate(shape.widths.begin(), shape.widths.end(), 0.0);
     const double floats = points * (shape.inputs() + 2) + kCopiesOfWeights * weights +
                           2 * units * std::min(cell.recipe.training.batch_size, cell.n) +

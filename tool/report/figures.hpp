@@ -10,6 +10,7 @@
 
 #include "sim/statistics/small_values.hpp"
 #include "sim/study/study_rates.hpp"
+#include "sim/study/study_summary.hpp"
 #include "tool/report/figure.hpp"
 #include "tool/store/results.hpp"
 
@@ -17,6 +18,12 @@ namespace mlpfleet::tool {
 
 /// "KL" for "kl", and so on.
 std::string risk_title(std::string_view risk);
+
+/// "first quartile", "median" or "mean".
+std::string summary_title(const sim::Design& design);
+
+/// "no log factor", or "log factor (ln n)^2".
+std::string log_factor_text(const sim::Design& design);
 
 /// Ends the file names of a figure that shows one variant.
 inline std::string variant_suffix(const sim::Variant& variant) {
@@ -26,15 +33,19 @@ inline std::string variant_suffix(const sim::Variant& variant) {
 /// The theta2 that Otten (2021) reports, if this is a scenario, a risk and a curve that he fitted.
 std::optional<double> thesis_rate(const sim::Design& design, const sim::Rate& rate);
 
-/// Exponents with their intervals, and quartiles with their fits, across the scenarios.
+/// Exponents with their intervals, and summaries with their fits, across the scenarios.
 std::vector<Figure> overview_figures(const sim::Design& design, std::span<const sim::Rate> rates);
 
-/// One scenario's quartiles with their fits, for each variant.
+/// One scenario's summaries with their fits, for each variant.
 Figure quartile_figure(const sim::Design& design, const sim::ScenarioDescription& scenario,
                        std::span<const sim::Rate> rates);
 
 /// Box and strip plots of one scenario's risks by n.
 Figure spread_figure(const StudyResults& results, const sim::ScenarioDescription& scenario);
+
+/// The risk against each swept key.
+std::vector<Figure> sweep_figures(const sim::Design& design,
+                                  std::span<const sim::CellSummary> cells);
 
 /// What each variant's networks learned, and their losses by epoch.
 std::vector<Figure> network_figures(const StudyResults& results, const sim::Scenario& scenario);

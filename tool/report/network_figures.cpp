@@ -23,7 +23,7 @@ constexpr std::size_t kGrey = 7;  // In the palette.
 
 using KeptEntry = std::pair<const sim::RunKey, sim::KeptNetwork>;
 
-/// True and learned values at some inputs, each as [points][outputs].
+/// True and learned values at some inputs, each as [points][outputs]. Of quantiles, the highest.
 struct Comparison {
   std::vector<float> inputs;
   std::vector<double> truth;
@@ -31,11 +31,17 @@ struct Comparison {
 
   Comparison(const sim::Scenario& scenario, const Network& network, std::vector<float> points)
       : inputs(std::move(points)), truth(scenario.truth(inputs)), learned(truth.size(), NAN) {
+    const std::span<const float> levels = network.shape.quantiles;
+    if (!levels.empty()) truth = scenario.quantiles(inputs, levels.last(1));
     const auto finite = [](float parameter) { return std::isfinite(parameter); };
     if (!std::all_of(network.parameters.begin(), network.parameters.end(), finite)) return;
+    const std::size_t stride = network.shape.levels();
+    std::vector<float> outputs(learned.size() * stride);
     make_backend("cpu", {.threads = 1})
         ->predictor(network.shape, network.parameters)
-        ->predict(inputs, learned);
+        ->predict(inputs, outputs);
+    for (std::size_t at = 0; at < learned.size(); ++at)
+      learned[at] = outputs[(at + 1) * stride - 1];
   }
 };
 
@@ -308,8 +314,11 @@ std::vector<Figure> network_figures(const StudyResults& results, const sim::Scen
     const std::string stem = file_safe(name) + variant_suffix(variant);
     std::string title = shortened(name);
     if (variant.name != sim::kDefaultVariant) title += ", " + shortened(variant.name);
-    figures.push_back(
-        learned_figure("learned-" + stem, title, scenario, entries, results.design.seed));
+    const std::vector<float>& levels = entries.front()->second.network.shape.quantiles;
+    figures.push_back(learned_figure(
+        "learned-" + stem,
+        levels.empty() ? title : fmt::format("{}, the {} quantile", title, levels.back()), scenario,
+        entries, results.design.seed));
     figures.push_back(loss_figure("loss-" + stem, title, results, entries));
   }
   return figures;

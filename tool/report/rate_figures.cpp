@@ -57,7 +57,7 @@ void size_ticks(Figure& figure, const sim::Design& design, const auto& position)
 }
 
 std::string curve_text(const sim::Design& design) {
-  return fmt::format("θ₁·n^θ₂·(ln n)^{:g}", design.rates.log_power);
+  return "θ₁·n^θ₂ with " + log_factor_text(design);
 }
 
 /// One panel for each plotted risk: side by side, or stacked where legends need the width.
@@ -102,16 +102,16 @@ Figure exponent_figure(const sim::Design& design, const std::string& risk,
   }
 
   const auto rows = static_cast<double>(ticks.size());
-  Figure figure(
-      "rates-" + risk,
-      fmt::format("The exponent θ₂ of {}, fitted to the first quartiles of the {} risk. Bars "
-                  "are 95% bootstrap intervals. Further left is faster.",
-                  curve_text(design), risk_title(risk)),
-      9, std::min(40.0, 1.4 + rows * (0.2 + 0.13 * variants)));
+  Figure figure("rates-" + risk,
+                fmt::format("The exponent θ₂ of {}, fitted to the {} of the {} risk. Bars "
+                            "are 95% bootstrap intervals. Further left is faster.",
+                            curve_text(design), summary_title(design), risk_title(risk)),
+                9, std::min(40.0, 1.4 + rows * (0.2 + 0.13 * variants)));
   figure.command(fmt::format(
-      "set xlabel 'exponent θ_2 of the {} risk'; set xrange [*<-1.1:0<*]; set yrange [{}:-0.6]\n"
+      "set xlabel 'exponent θ₂ of the {} risk, with {}' noenhanced; set xrange [*<-1.1:0<*]; set "
+      "yrange [{}:-0.6]\n"
       "set ytics ({}) noenhanced; set grid xtics; set key outside right top; set errorbars 0.5",
-      risk_title(risk), rows - 0.4, fmt::join(ticks, ", ")));
+      risk_title(risk), log_factor_text(design), rows - 0.4, fmt::join(ticks, ", ")));
   for (std::size_t v = 0; v < estimates.size(); ++v) {
     figure.layer(
         estimates[v],
@@ -150,7 +150,7 @@ void add_quartile_curves(Figure& figure, const sim::Design& design,
     const sim::Rate& rate = *rates[i];
     PlotRows quartiles, curve;
     for (const auto& [n, values] : rate.risks) {
-      quartiles.push_back({static_cast<double>(n), sim::quantile(values, 0.25)});
+      quartiles.push_back({static_cast<double>(n), sim::summarise(values, design.rates.summary)});
       extent.push_back(quartiles.back()[1]);
     }
     const double first = quartiles.front()[0];
@@ -180,8 +180,9 @@ void add_quartile_curves(Figure& figure, const sim::Design& design,
   figure.command(fmt::format("set logscale x; set xrange [{}:{}]", design.sizes.front() / 1.2,
                              design.sizes.back() * 1.2));
   size_ticks(figure, design, [&](std::size_t i) { return design.sizes[i]; });
-  figure.command(
-      fmt::format("set ylabel 'first quartile of the {} risk'", risk_title(rates.front()->risk)));
+  figure.command(fmt::format("set ylabel '{} of the {} risk'; set key title 'with {}'",
+                             summary_title(design), risk_title(rates.front()->risk),
+                             log_factor_text(design)));
 }
 
 Figure scenarios_figure(const sim::Design& design, const std::vector<const sim::Rate*>& rates,
@@ -190,8 +191,8 @@ Figure scenarios_figure(const sim::Design& design, const std::vector<const sim::
   const sim::Variant& variant = design.variant(rates.front()->variant);
   Figure figure("quartiles-" + risk + (page == 0 ? "" : fmt::format("-{}", page + 1)) +
                     variant_suffix(variant),
-                fmt::format("First quartiles of the {} risk, and the fitted curves {}.",
-                            risk_title(risk), curve_text(design)),
+                fmt::format("The {} of the {} risk, and the fitted curves {}.",
+                            summary_title(design), risk_title(risk), curve_text(design)),
                 9, 4.4);
   add_quartile_curves(figure, design, rates, false);
   figure.command("set key outside right top");
@@ -268,10 +269,22 @@ std::string risk_title(std::string_view risk) {
   return risk == "kl" ? "KL" : risk == "mse" ? "MSE" : "truncated KL";
 }
 
+std::string summary_title(const sim::Design& design) {
+  std::string title = sim::kSummaryNames[static_cast<int>(design.rates.summary)];
+  std::ranges::replace(title, '_', ' ');
+  return title;
+}
+
+std::string log_factor_text(const sim::Design& design) {
+  const double power = design.rates.log_power;
+  return power == 0 ? "no log factor" : fmt::format("the log factor (ln n)^{:g}", power);
+}
+
 std::optional<double> thesis_rate(const sim::Design& design, const sim::Rate& rate) {
   for (const ThesisRate& published : kThesisRates) {
     if (published.scenario == rate.scenario && rate.risk != "kl_truncated" &&
-        rate.fit.log_power == 2 && sim::is_built_in(design.scenario(rate.scenario))) {
+        rate.fit.log_power == 2 && rate.fit.summary == sim::Summary::first_quartile &&
+        sim::is_built_in(design.scenario(rate.scenario))) {
       return rate.risk == "kl" ? published.kl : published.mse;
     }
   }
@@ -280,6 +293,7 @@ std::optional<double> thesis_rate(const sim::Design& design, const sim::Rate& ra
 
 std::vector<Figure> overview_figures(const sim::Design& design, std::span<const sim::Rate> rates) {
   std::vector<Figure> figures;
+  if (design.sizes.size() == 1) return figures;
   for (const std::string risk : {"kl", "mse"}) {
     const auto fitted = rates_where(rates, [&](const sim::Rate& rate) {
       return rate.risk == risk && !std::isnan(rate.fit.theta2);
@@ -305,9 +319,9 @@ Figure quartile_figure(const sim::Design& design, const sim::ScenarioDescription
                        std::span<const sim::Rate> rates) {
   Figure figure =
       risk_panels(design, scenario, "fit-",
-                  fmt::format("First quartiles, and the fitted curves {}. A dashed curve has the "
+                  fmt::format("The {} at each n, and the fitted curves {}. A dashed curve has the "
                               "theory's exponent, and starts where the first fitted one does.",
-                              curve_text(design)),
+                              summary_title(design), curve_text(design)),
                   "inside left bottom");
   for (const std::string& risk : plotted_risks(scenario)) {
     auto chosen = rates_where(rates, [&](const sim::Rate& rate) {

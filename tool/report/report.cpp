@@ -11,6 +11,7 @@
 #include "tool/report/figures.hpp"
 #include "tool/report/gnuplot.hpp"
 #include "tool/report/page.hpp"
+#include "tool/report/summary_table.hpp"
 
 namespace mlpfleet::tool {
 namespace {
@@ -63,7 +64,8 @@ void fill_section(Section& section, const StudyResults& results, std::span<const
                   const std::stop_token& stop) {
   const sim::ScenarioDescription& description = *section.scenario;
   const sim::Design& design = results.design;
-  section.figures.push_back(quartile_figure(design, description, rates));
+  if (design.sizes.size() > 1)
+    section.figures.push_back(quartile_figure(design, description, rates));
   section.figures.push_back(spread_figure(results, description));
   // These figures evaluate the formulas at points that the study did not, where they may fail.
   try {
@@ -86,12 +88,12 @@ void fill_section(Section& section, const StudyResults& results, std::span<const
 void add_rates(Page& page, const sim::Design& design, std::span<const sim::Rate> rates) {
   page.heading("Rates");
   page.paragraph(fmt::format(
-      "θ₂ is the exponent of θ₁·n^θ₂·(ln n)^{:g}, fitted to the first quartile of the risk at each "
-      "n. "
+      "θ₂ is the exponent of θ₁·n^θ₂ with {}, fitted to the {} of the risk at each n. "
       "Its interval is from {} bootstrap resamples of the replications. The plain slope is that of "
-      "the same quartiles on log-log axes. The theory bounds the risk from above, so a faster rate "
-      "does not contradict it.",
-      design.rates.log_power, design.rates.resamples));
+      "the same figures on log-log axes, with no log factor. The theory bounds the risk from "
+      "above, so a faster rate "
+      "does not contradict it. There is no fit where all runs of a size failed.",
+      log_factor_text(design), summary_title(design), design.rates.resamples));
   sim::RisksBySize flat;
   for (const int n : design.sizes) flat[n] = {1};
   if (const double idle = sim::fit_rate(flat, {.log_power = design.rates.log_power}).theta2;
@@ -105,9 +107,7 @@ void add_rates(Page& page, const sim::Design& design, std::span<const sim::Rate>
                   [&](const sim::Rate& rate) { return thesis_rate(design, rate); })) {
     page.paragraph("Otten's exponents are for the settings of the preset \"published\".");
   }
-  if (design.sizes.size() < 2) {
-    page.warning("A rate takes at least two sizes.");
-  } else if (design.replications < kFewReplications) {
+  if (design.replications < kFewReplications) {
     page.warning(
         fmt::format("With fewer than {} replications, the intervals are only a rough guide.",
                     kFewReplications));
@@ -133,12 +133,31 @@ void add_rates(Page& page, const sim::Design& design, std::span<const sim::Rate>
              rows, 3);
 }
 
+void add_table(Page& page, const TextTable& table) {
+  page.table(table.rows.front(), {table.rows.begin() + 1, table.rows.end()}, table.name_columns);
+}
+
+void add_summary(Page& page, const sim::StudySummary& summary) {
+  page.heading("Summary");
+  page.paragraph(
+      "The mean risk with its standard error, and the median with the quartiles. Failed runs count "
+      "too. "
+      "A regression's last column is its median over the risk of the best constant.");
+  add_table(page, summary_table(summary.cells));
+  if (summary.differences.empty()) return;
+  page.heading("Differences");
+  page.paragraph(
+      "Variants share their data, so each interval is Student's for the differences within "
+      "replications. None is adjusted for the others.");
+  add_table(page, differences_table(summary.differences));
+}
+
 void add_failures(Page& page, const StudyResults& results) {
   page.heading("Failed networks");
   page.paragraph(
       "A network has collapsed if no output varies by more than 0.001 over the test set. It "
       "has diverged if a loss or a parameter is not finite, or its validation loss is over "
-      "twice that of the best constant. Both stay in every quartile, with their measured risk.");
+      "twice that of the best constant. Both stay in every summary, with their measured risk.");
   std::vector<Page::Row> rows;
   for (const auto runs : grouped(results.runs, [](const sim::RunKey& key) {
          return std::tie(key.scenario, key.variant);
@@ -201,8 +220,6 @@ Page::Row cell_row(const sim::Design& design, std::span<const sim::Run> runs) {
           std::to_string(key.n),
           layers,
           std::to_string(runs.size()),
-          summary(0.25, [](const sim::Run& run) { return run.risks.kl; }),
-          summary(0.25, [](const sim::Run& run) { return run.risks.mse; }),
           median_count(network, &sim::Run::epochs),
           median_count(network, &sim::Run::sparsity),
           summary(0.75, [](const sim::Run& run) { return run.training_gap(); }),
@@ -218,8 +235,11 @@ void add_section(Page& page, const sim::Design& design, const Section& section) 
       "X in [0, 1]^{}, {}", scenario.dimension,
       scenario.density.empty() ? "uniform" : "with density proportional to " + scenario.density);
   if (scenario.is_regression()) {
-    definition += fmt::format("\nY = f(X) + {:g} * N(0, 1)\nf = {}", scenario.noise_level(),
-                              scenario.function);
+    definition +=
+        fmt::format("\nY = f(X) + ({}) * {} noise\nf = {}",
+                    scenario.noise_formula.empty() ? fmt::format("{:g}", scenario.noise_level())
+                                                   : scenario.noise_formula,
+                    scenario.noise_law.name(), scenario.function);
   }
   for (std::size_t k = 0; k < scenario.probabilities.size(); ++k) {
     definition += fmt::format("\np{} = {}", k + 1, scenario.probabilities[k]);
@@ -230,9 +250,8 @@ void add_section(Page& page, const sim::Design& design, const Section& section) 
        grouped(section.runs, [](const sim::RunKey& key) { return std::tie(key.variant, key.n); })) {
     rows.push_back(cell_row(design, runs));
   }
-  page.table({"variant", "n", "hidden layers", "runs", "KL, first quartile", "MSE, first quartile",
-              "median epochs", "median sparsity s", "training-loss gap, third quartile", "median k",
-              "collapsed", "diverged"},
+  page.table({"variant", "n", "hidden layers", "runs", "median epochs", "median sparsity s",
+              "training-loss gap, third quartile", "median k", "collapsed", "diverged"},
              rows, 1);
   for (const Figure& figure : section.figures) page.figure(figure);
 }
@@ -255,7 +274,8 @@ void add_settings(Page& page, const StudyResults& results) {
 
 }  // namespace
 
-Rendering render_report(const StudyResults& results, std::span<const sim::Rate> rates, int threads,
+Rendering render_report(const StudyResults& results, std::span<const sim::Rate> rates,
+                        const sim::StudySummary& summary, int threads,
                         const std::stop_token& stop) {
   const sim::Design& design = results.design;
   const std::filesystem::path& folder = results.folder;
@@ -267,8 +287,10 @@ Rendering render_report(const StudyResults& results, std::span<const sim::Rate> 
   support::for_each_index(sections.size(), threads, stop,
                           [&](std::size_t i) { fill_section(sections[i], results, rates, stop); });
   std::vector<Figure> overview = overview_figures(design, rates);
+  std::vector<Figure> sweeps = sweep_figures(design, summary.cells);
 
   std::vector<Figure*> figures;
+  for (Figure& figure : sweeps) figures.push_back(&figure);
   for (Figure& figure : overview) figures.push_back(&figure);
   for (Section& section : sections) {
     for (Figure& figure : section.figures) figures.push_back(&figure);
@@ -288,8 +310,11 @@ Rendering render_report(const StudyResults& results, std::span<const sim::Rate> 
     page.warning("The study is unfinished. All that follows rests on the runs that have finished.");
   }
   for (const std::string& message : report.messages) page.warning(message + ".");
-  add_rates(page, design, rates);
+  if (design.sizes.size() > 1) add_rates(page, design, rates);
   for (const Figure& figure : overview) page.figure(figure);
+  add_summary(page, summary);
+  if (!sweeps.empty()) page.heading("Sweeps");
+  for (const Figure& figure : sweeps) page.figure(figure);
   add_failures(page, results);
   add_small_values(page, sections);
   for (const Section& section : sections) add_section(page, design, section);

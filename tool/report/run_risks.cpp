@@ -10,6 +10,7 @@
 #include <tuple>
 
 #include "mlpfleet/error.hpp"
+#include "nn/table/targets.hpp"
 
 namespace mlpfleet::tool {
 
@@ -89,6 +90,8 @@ std::vector<sim::RunRisks> read_run_risks(const nn::Table& table) {
   const std::size_t scenario = table.column("scenario");
   const std::size_t size = table.column("n");
   const std::optional<std::size_t> variant = table.find("variant");
+  const std::optional<std::size_t> diverged = table.find("diverged");
+  const std::optional<std::size_t> collapsed = table.find("collapsed");
   std::array<std::optional<std::size_t>, sim::kRiskNames.size()> columns;
   std::transform(sim::kRiskNames.begin(), sim::kRiskNames.end(), columns.begin(),
                  [&](std::string_view name) { return table.find(name); });
@@ -102,6 +105,10 @@ std::vector<sim::RunRisks> read_run_risks(const nn::Table& table) {
     if (variant && !table.text(row, *variant).empty()) run.variant = table.text(row, *variant);
     run.n = table.integer(row, size);
     if (run.n < 1) table.refuse(row, size, "is not a positive sample size");
+    for (const auto& column : {diverged, collapsed}) {
+      run.failed |=
+          column && !table.lacks_label(row, *column) && nn::read_number(table, row, *column) != 0;
+    }
 
     const std::size_t first =
         first_rows.try_emplace({run.scenario, run.variant}, row).first->second;

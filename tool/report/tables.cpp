@@ -1,11 +1,21 @@
 #include "tool/report/tables.hpp"
 
 #include <array>
+#include <cmath>
 #include <sstream>
 
 #include "nn/table/csv_writer.hpp"
 
 namespace mlpfleet::tool {
+namespace {
+
+/// A figure that does not exist is blank.
+void end_with(nn::CsvWriter& csv, std::initializer_list<double> figures) {
+  for (const double figure : figures) std::isnan(figure) ? csv.cell("") : csv.cell(figure);
+  csv.end_row();
+}
+
+}  // namespace
 
 std::string runs_csv(std::span<const sim::Run> runs) {
   constexpr std::array kStopReasons = {"", "no_gain", "max_epochs", "diverged"};
@@ -43,10 +53,44 @@ std::string rates_csv(std::span<const sim::Rate> rates) {
   std::ostringstream text;
   nn::CsvWriter csv(text);
   csv.row("scenario", "variant", "risk", "theta1", "theta2", "theta2_low", "theta2_high",
-          "log_power", "slope", "sizes", "runs");
+          "log_power", "slope", "sizes", "runs", "summary");
   for (const auto& [scenario, variant, risk, fit, risks] : rates) {
     csv.row(scenario, variant, risk, fit.theta1, fit.theta2, fit.theta2_low, fit.theta2_high,
-            fit.log_power, fit.slope, fit.sizes, fit.runs);
+            fit.log_power, fit.slope, fit.sizes, fit.runs,
+            sim::kSummaryNames[static_cast<int>(fit.summary)]);
+  }
+  return std::move(text).str();
+}
+
+std::string summary_csv(std::span<const sim::CellSummary> cells) {
+  std::ostringstream text;
+  nn::CsvWriter csv(text);
+  csv.row("scenario", "variant", "n", "risk", "runs", "failed", "mean", "standard_error", "median",
+          "q1", "q3", "constant_risk", "mean_over_constant", "median_over_constant");
+  for (const sim::CellSummary& cell : cells) {
+    const sim::Description& risks = cell.risks;
+    csv.cell(cell.scenario)
+        .cell(cell.variant)
+        .cell(cell.n)
+        .cell(cell.risk)
+        .cell(risks.count)
+        .cell(cell.failed);
+    end_with(csv, {risks.mean, risks.standard_error, risks.median, risks.q1, risks.q3,
+                   cell.constant_risk, risks.mean / cell.constant_risk,
+                   risks.median / cell.constant_risk});
+  }
+  return std::move(text).str();
+}
+
+std::string differences_csv(std::span<const sim::PairedDifference> differences) {
+  if (differences.empty()) return "";
+  std::ostringstream text;
+  nn::CsvWriter csv(text);
+  csv.row("scenario", "variant", "baseline", "n", "risk", "pairs", "mean", "standard_error", "low",
+          "high");
+  for (const auto& [scenario, variant, baseline, n, risk, found] : differences) {
+    csv.cell(scenario).cell(variant).cell(baseline).cell(n).cell(risk).cell(found.count);
+    end_with(csv, {found.mean, found.standard_error, found.low, found.high});
   }
   return std::move(text).str();
 }

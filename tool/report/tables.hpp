@@ -1,16 +1,22 @@
 #pragma once
 
-// The text of runs.csv and rates.csv.
+// The text of a study's tables.
 
 #include <span>
 #include <string>
 
 #include "sim/statistics/rates.hpp"
 #include "sim/study/run.hpp"
+#include "sim/study/study_summary.hpp"
 
 namespace mlpfleet::tool {
 
 std::string runs_csv(std::span<const sim::Run> runs);
 std::string rates_csv(std::span<const sim::Rate> rates);
+std::string summary_csv(std::span<const sim::CellSummary> cells);
+/// Empty if there are none.
+std::string differences_csv(std::span<const sim::PairedDifference> differences);
+/// A document of its own, which also works inside another by \input.
+std::string summary_tex(std::span<const sim::CellSummary> cells);
 
 }  // namespace mlpfleet::tool

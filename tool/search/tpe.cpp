@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "sim/formula/elementary.hpp"
+#include "sim/scenario/noise.hpp"
 #include "sim/scenario/stream.hpp"
 
 namespace mlpfleet::tool {
@@ -59,7 +60,7 @@ class ParzenMixture {
       auto component = components_.begin();
       while (component + 1 != components_.end() && (rest -= component->weight) >= 0) ++component;
       double x = component->mean;
-      sim::add_noise(kernels::random_bits(key, 1), attempt, component->width, {&x, 1});
+      sim::NoiseLaw().add(kernels::random_bits(key, 1), attempt, {&component->width, 1}, {&x, 1});
       if (x >= 0 && x <= 1) return x;
     }
   }

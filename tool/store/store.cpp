@@ -31,8 +31,10 @@ Database open_study(const std::filesystem::path& folder, const sim::Design& desi
                     const std::string& baseline) {
   const std::filesystem::path path = folder / schema::kFileName;
   if (!holds_study(folder)) {
-    require_no_outputs(folder, schema::kFileName, {"runs.csv", "rates.csv", "report.html"},
-                       {"rates-", "quartiles-", "fit-", "risks-", "learned-", "loss-", "svb-"});
+    require_no_outputs(
+        folder, schema::kFileName,
+        {"runs.csv", "rates.csv", "summary.csv", "summary.tex", "differences.csv", "report.html"},
+        {"rates-", "quartiles-", "fit-", "risks-", "learned-", "loss-", "svb-", "sweep-"});
     Database::create(path, schema::kFormat, [&](SQLite::Database& database) {
       schema::create(database);
       schema::write_fact(database, "design", sim::to_toml(design));
@@ -69,8 +71,14 @@ sim::Design extend(const StudyHeader& stored, const sim::Design& design,
   try {
     return sim::join(stored.design, design);
   } catch (const InvalidInput& error) {
-    throw InvalidInput(fmt::format("{} holds a different design (its own values come first); {}",
-                                   stored.folder.string(), error.what()));
+    const bool has_other_defaults =
+        design.settings.validation.within_n && !stored.design.settings.validation.within_n;
+    throw InvalidInput(fmt::format("{} holds a different design (its own values come first); {}{}",
+                                   stored.folder.string(), error.what(),
+                                   has_other_defaults
+                                       ? "\nIf its file extends nothing and is from mlpfleet 0.1, "
+                                         "write extends = \"thesis\" at its top"
+                                       : ""));
   }
 }
 

@@ -113,8 +113,9 @@ struct TrainTask {
 /// Throws `InvalidInput` unless `train` can take the task.
 MLPFLEET_API void check(const TrainTask& task);
 
-/// `max_epochs`, or what `kAutoEpochs` stands for on all the task's rows.
-MLPFLEET_API int most_epochs(const TrainTask& task);
+/// The options' settings with nothing left automatic, for a task on so many rows.
+MLPFLEET_API TrainingSettings resolved_settings(const TrainOptions& options, TaskKind task,
+                                                std::size_t rows);
 
 struct TrainResult {
   Model model;  ///< It has the names of `start`, or of the described columns. The caller adds the
