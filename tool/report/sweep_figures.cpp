@@ -37,16 +37,24 @@ std::vector<SweptName> sweeps_in(const std::string& name) {
   return found;
 }
 
-/// One scenario's risk against one key.
+struct Series {
+  std::string variant;  ///< What is left of its name.
+  int n = 0;
+  std::map<std::size_t, const sim::CellSummary*> cells;  ///< By the value's place.
+};
+
+/// One scenario's risk against one key. Both lists are in the order of the design.
 struct SweepPlot {
-  std::vector<std::string> values;  ///< In the order of the design.
-  /// By the rest of the variant's name and by n, and then by the value's place.
-  std::map<std::pair<std::string, int>, std::map<std::size_t, const sim::CellSummary*>> series;
+  std::vector<std::string> values;
+  std::vector<Series> series;
 
   void add(const std::string& value, const std::string& variant, const sim::CellSummary& cell) {
     const std::size_t place = std::ranges::find(values, value) - values.begin();
     if (place == values.size()) values.push_back(value);
-    series[{variant == sim::kDefaultVariant ? "" : variant, cell.n}][place] = &cell;
+    const auto found = std::ranges::find_if(
+        series, [&](const Series& own) { return own.variant == variant && own.n == cell.n; });
+    (found == series.end() ? series.emplace_back(Series{variant, cell.n, {}}) : *found)
+        .cells[place] = &cell;
   }
 
   /// The values as positive numbers; nothing if one is none.
@@ -86,17 +94,22 @@ Figure sweep_figure(const sim::Design& design, const std::string& scenario, cons
   Figure figure(
       fmt::format("sweep-{}-{}-{}", file_safe(scenario), file_safe(key.substr(key.find('.') + 1)),
                   risk),
-      fmt::format("The {} of the {} risk against {}. Bars show {}.{}", summary_title(design),
-                  risk_title(risk), key, is_mean ? "95% intervals" : "the quartiles",
-                  magnitudes.empty() ? ""
-                                     : " A dashed line is a power law with no log factor, fitted "
-                                       "by least squares to three or more values."));
+      fmt::format(
+          "The {} of the {} risk against {}. Bars show {}, and series are set a little apart.{}",
+          summary_title(design), risk_title(risk), key, is_mean ? "95% intervals" : "the quartiles",
+          magnitudes.empty() ? ""
+                             : " A dashed line is a power law with no log factor, fitted "
+                               "by least squares to three or more values."),
+      11, 4.4);
   const auto position = [&](std::size_t place) {
     return magnitudes.empty() ? static_cast<double>(place) : magnitudes[place];
   };
   std::vector<double> extent;
   std::size_t index = 0;
-  for (const auto& [name, cells] : plot.series) {
+  for (const auto& [variant, n, cells] : plot.series) {
+    // Series stand a little apart, so that their bars do not hide each other.
+    const double shift =
+        (static_cast<double>(index) + 0.5) / static_cast<double>(plot.series.size()) - 0.5;
     PlotRows points;
     bool is_sound = true;
     for (const auto& [place, cell] : cells) {
@@ -104,7 +117,9 @@ Figure sweep_figure(const sim::Design& design, const std::string& scenario, cons
       // An interval that reaches below 0 runs off the logarithmic axis.
       const double low = is_mean ? std::max(risks.low, cell->chosen * 1e-3) : risks.q1;
       const double high = is_mean ? risks.high : risks.q3;
-      points.push_back({position(place), cell->chosen, std::isnan(high) ? cell->chosen : low,
+      const double x = magnitudes.empty() ? position(place) + 0.4 * shift
+                                          : position(place) * std::pow(1.12, shift);
+      points.push_back({x, cell->chosen, std::isnan(high) ? cell->chosen : low,
                         std::isnan(high) ? cell->chosen : high});
       extent.insert(extent.end(), {cell->chosen, std::max(low, cell->chosen / 2), high});
       is_sound &= cell->failed < risks.count;
@@ -112,8 +127,9 @@ Figure sweep_figure(const sim::Design& design, const std::string& scenario, cons
     const std::string power = is_sound && !magnitudes.empty()
                                   ? add_power_law(figure, points, colour(index, plot.series.size()))
                                   : "";
-    const std::string label = fmt::format("{}{}n = {}{}", shortened(name.first),
-                                          name.first.empty() ? "" : ", ", name.second, power);
+    const bool is_named = !variant.empty() && variant != sim::kDefaultVariant;
+    const std::string label =
+        fmt::format("{}n = {}{}", is_named ? shortened(variant) + ", " : "", n, power);
     figure.layer(points, fmt::format("with yerrorbars linewidth 1.5 {} title {}",
                                      marker(index++, plot.series.size()), literal(label)));
   }
