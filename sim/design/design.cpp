@@ -147,8 +147,12 @@ Recipe make_recipe(const Settings& settings, const ScenarioDescription& scenario
                     "it, or set validation.within_n = false",
                     recipe.validation_size, n));
   }
-  if (scenario.is_regression() && settings.training.loss == RegressionLoss::quantile &&
-      settings.estimator == Estimator::network) {
+  if (scenario.is_regression() && settings.training.loss == RegressionLoss::quantile) {
+    if (settings.estimator != Estimator::network) {
+      throw InvalidInput(
+          "nearest neighbours estimate the mean, not quantiles; set their training.loss to "
+          "\"squared_error\"");
+    }
     if (validation.targets == Targets::exact)
       throw InvalidInput("the quantile loss needs validation.targets = \"sampled\"");
     recipe.shape.loss = Loss::quantile;
@@ -189,8 +193,13 @@ void check(const Design& design) {
     check_data_size("training", design.sizes.back(), scenario);
     check_data_size("test", design.evaluation.test_size, scenario);
   }
+  const bool fits_quantiles = std::ranges::any_of(design.variants, [](const Variant& variant) {
+    return variant.settings.training.loss == RegressionLoss::quantile;
+  });
   for (const Variant& variant : design.variants) {
     try {
+      if (!fits_quantiles && variant.settings.training.quantiles != std::vector{0.5})
+        throw InvalidInput("training.quantiles needs training.loss = \"quantile\"");
       check_variant(variant.settings, design);
     } catch (const InvalidInput& error) {
       if (variant.name == kDefaultVariant) throw;

@@ -16,10 +16,6 @@ namespace {
 
 bool is_table(const Entry& entry) { return entry.value.as<Value::Subtable>() != nullptr; }
 
-bool contains(const std::vector<std::string>& names, const std::string& name) {
-  return std::find(names.begin(), names.end(), name) != names.end();
-}
-
 /// Reads the entry into the field that its path names from part `first` on. `others` are further
 /// keys to suggest.
 void assign(const Entry& entry, std::size_t first, const std::vector<Field>& known,
@@ -64,21 +60,42 @@ bool check_named_table(const Entry& entry) {
   return true;
 }
 
-/// The selected names without repeats. Each must be among `known`.
-std::vector<std::string> resolve(const char* kind, const std::vector<std::string>& selected,
-                                 const std::string& place, const std::vector<std::string>& known) {
-  std::vector<std::string> names;
-  for (const std::string& name : selected) {
-    if (!contains(known, name)) {
-      const std::string suggestion = nearest(name, known);
-      throw InvalidInput(fmt::format(
-          "{}: unknown {} {}; {} {}", place, kind, toml_string(name.substr(0, kMaxNameBytes)),
-          suggestion.empty() ? "choose among" : "the nearest is " + suggestion + ", among",
-          fmt::join(known, ", ")));
+/// The item of this name. `place` is to blame if there is none.
+template <class Named>
+const Named& resolve(const char* kind, const std::string& name, const std::string& place,
+                     const std::vector<Named>& items) {
+  const auto found = std::ranges::find(items, name, &Named::name);
+  if (found != items.end()) return *found;
+  std::vector<std::string> known;
+  for (const Named& item : items) known.push_back(item.name);
+  const std::string suggestion = nearest(name, known);
+  throw InvalidInput(fmt::format(
+      "{}: unknown {} {}; {} {}", place, kind, toml_string(name.substr(0, kMaxNameBytes)),
+      suggestion.empty() ? "choose among" : "the nearest is " + suggestion + ", among",
+      fmt::join(known, ", ")));
+}
+
+/// The named items, swept and without repeats. A name that a sweep made selects that value alone.
+/// It stops once past `most`, which `check` refuses.
+template <class Named>
+std::vector<Named> select(const char* kind, const std::vector<std::string>& names,
+                          const std::string& place, const std::vector<Named>& known,
+                          std::span<const Entry> sweeps, int most) {
+  const auto has = [](const std::vector<Named>& items, const std::string& name) {
+    return std::ranges::find(items, name, &Named::name) != items.end();
+  };
+  std::vector<Named> selected;
+  for (const std::string& name : names) {
+    const std::string source = has(known, name) ? name : unswept_name(name);
+    std::vector<Named> copies =
+        swept(sweeps, resolve(kind, has(known, source) ? source : name, place, known));
+    if (source != name) copies = {resolve(kind, name, place, copies)};
+    for (Named& copy : copies) {
+      if (!has(selected, copy.name)) selected.push_back(std::move(copy));
     }
-    if (!contains(names, name)) names.push_back(name);
+    if (std::ssize(selected) > most) break;
   }
-  return names;
+  return selected;
 }
 
 }  // namespace
@@ -163,29 +180,25 @@ std::vector<std::string> Draft::variant_names() const {
 }
 
 std::vector<Variant> Draft::finish_variants() const {
-  std::map<std::string, Settings> settings;
-  std::vector<std::string> names = variant_names();
+  std::vector<Variant> known;
   for (const PendingVariant& variant : known_variants_) {
-    const std::vector<Field> known = fields(settings[variant.name] = design_.settings);
-    for (const Entry& entry : variant.entries) assign(entry, 2, known);
+    known.push_back({variant.name, design_.settings});
+    const std::vector<Field> keys = fields(known.back().settings);
+    for (const Entry& entry : variant.entries) assign(entry, 2, keys);
   }
-  if (names.empty()) settings[names.emplace_back(kDefaultVariant)] = design_.settings;
-  if (!variants_.names.empty()) names = resolve("variant", variants_.names, variants_.place, names);
-
-  std::vector<Variant> variants;
-  for (const std::string& name : names) variants.push_back({name, settings[name]});
-  return variants;
+  std::vector<std::string> all = variant_names();
+  if (all.empty()) known.push_back({all.emplace_back(kDefaultVariant), design_.settings});
+  return select("variant", variants_.names.empty() ? all : variants_.names, variants_.place, known,
+                sweeps_, kMaxVariants);
 }
 
 Design Draft::finish() const {
   Design design = design_;
-  std::vector<std::string> known;
-  for (const auto& [name, scenario] : known_scenarios_) known.push_back(name);
-  for (const std::string& name : resolve("scenario", scenarios_.names, scenarios_.place, known)) {
-    design.scenarios.push_back(known_scenarios_.at(name));
-  }
+  std::vector<ScenarioDescription> known;
+  for (const auto& [name, scenario] : known_scenarios_) known.push_back(scenario);
+  design.scenarios =
+      select("scenario", scenarios_.names, scenarios_.place, known, sweeps_, kMaxScenarios);
   design.variants = finish_variants();
-  for (const Entry& sweep : sweeps_) apply_sweep(sweep, design);
   return design;
 }
 

@@ -3,6 +3,7 @@
 // A sweep turns each variant, or each scenario, into one for each value of a key. Its name then
 // ends in the word KEY=VALUE, by which the report knows it.
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,12 @@ namespace mlpfleet::sim {
 /// The swept key of an entry under [sweep].
 std::string swept_key(const Entry& entry);
 
-/// Throws `InvalidInput` with the entry's place.
-void apply_sweep(const Entry& entry, Design& design);
+/// A name without the words that sweeps add.
+std::string unswept_name(std::string name);
+
+/// What the entries under [sweep] make of one. Throws `InvalidInput` with an entry's place.
+std::vector<Variant> swept(std::span<const Entry> sweeps, const Variant& variant);
+std::vector<ScenarioDescription> swept(std::span<const Entry> sweeps,
+                                       const ScenarioDescription& scenario);
 
 }  // namespace mlpfleet::sim

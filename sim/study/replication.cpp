@@ -47,7 +47,8 @@ Job Replication::job(int index) {
   const int network = task_.first_network + index;
   const std::uint64_t weights_seed = kernels::random_bits(key(Role::weights), network);
   return {.shape = standardising_.shape(),
-          .parameters = initialise(recipe.shape, weights_seed, recipe.initialisation).parameters,
+          .parameters = standardising_.start(
+              initialise(recipe.shape, weights_seed, recipe.initialisation).parameters),
           .training = training_.view(),
           .validation = validation_.view(),
           .settings = recipe.training,

@@ -1,5 +1,7 @@
 #include "sim/study/standardising.hpp"
 
+#include <algorithm>
+
 #include "mlpfleet/train.hpp"
 
 namespace mlpfleet::sim {
@@ -14,9 +16,20 @@ Standardising::Standardising(Shape shape, const Dataset& training) : shape_(std:
   const Model scaled = untrained_model(
       {samples, {.hidden = {}, .huber_delta = shape_.huber_delta, .quantiles = shape_.quantiles}});
   inputs_ = scaled.input_scaling;
-  if (shape_.output_bound != kUnbounded) return;
   outputs_ = scaled.output_scaling;
   shape_.huber_delta = scaled.network.shape.huber_delta;
+  if (shape_.output_bound == kUnbounded || outputs_.mean.empty()) return;
+  shape_.output_bound = static_cast<float>(shape_.output_bound / outputs_.scale[0]);
+  // An output that starts beyond the bound would get no gradient.
+  first_output_ = std::clamp(static_cast<float>(outputs_.mean[0] / outputs_.scale[0]),
+                             -0.9F * shape_.output_bound, 0.9F * shape_.output_bound);
+  outputs_.mean[0] = 0;
+}
+
+std::vector<float> Standardising::start(std::vector<float> parameters) const {
+  for (std::size_t at = shape_.bias_offset(shape_.layers() - 1); at < parameters.size(); ++at)
+    parameters[at] += first_output_;
+  return parameters;
 }
 
 void Standardising::apply(Dataset& data) const {

@@ -14,11 +14,13 @@ class Standardising {
  public:
   /// Changes nothing.
   explicit Standardising(Shape shape) : shape_(std::move(shape)) {}
-  /// Responses keep their units if the shape has an output bound, which holds in those.
+  /// An output bound is symmetric about 0, so under one the responses are scaled but not centred.
   Standardising(Shape shape, const Dataset& training);
 
   /// For the scaled data.
   [[nodiscard]] const Shape& shape() const { return shape_; }
+  /// Moves initial parameters to where the network predicts about the mean response.
+  [[nodiscard]] std::vector<float> start(std::vector<float> parameters) const;
   void apply(Dataset& data) const;
   void undo(std::vector<float>& parameters) const;
 
@@ -26,6 +28,7 @@ class Standardising {
   Shape shape_;
   Scaling inputs_;
   Scaling outputs_;
+  float first_output_ = 0;
 };
 
 }  // namespace mlpfleet::sim

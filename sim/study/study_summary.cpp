@@ -62,6 +62,14 @@ void add_cells(const Design& design, const ScenarioDescription& scenario, std::s
   }
 }
 
+/// The levels whose true quantiles a variant is scored against. Noise is symmetric, so the
+/// function is the median.
+std::vector<double> levels_of(const Variant& variant, const ScenarioDescription& scenario) {
+  const TrainingFormulas& training = variant.settings.training;
+  return scenario.is_regression() && training.loss == RegressionLoss::quantile ? training.quantiles
+                                                                               : std::vector{0.5};
+}
+
 void add_differences(const RunKey& key, const std::string& baseline, std::span<const Run> runs,
                      std::vector<PairedDifference>& list) {
   for (std::size_t risk = 0; risk < kRiskNames.size(); ++risk) {
@@ -87,6 +95,7 @@ StudySummary summarise_study(const Design& design, std::span<const Run> runs) {
     for (std::size_t baseline = 0;
          baseline < (variants.size() > kMostVariantsInPairs ? 1 : variants.size()); ++baseline) {
       for (const Variant& variant : std::span(variants).subspan(baseline + 1)) {
+        if (levels_of(variant, scenario) != levels_of(variants[baseline], scenario)) continue;
         for (const int n : design.sizes)
           add_differences({scenario.name, variant.name, n}, variants[baseline].name, runs,
                           summary.differences);

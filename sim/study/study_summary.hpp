@@ -39,7 +39,7 @@ struct PairedDifference {
 struct StudySummary {
   std::vector<CellSummary> cells;
   /// Of each variant from each earlier one; or among more than `kMostVariantsInPairs`, from the
-  /// first.
+  /// first. Variants that estimate different quantiles are not compared.
   std::vector<PairedDifference> differences;
 };
 

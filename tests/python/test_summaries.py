@@ -52,6 +52,25 @@ def test_summaries_and_paired_intervals(printed, tmp_path):
         assert (row.low, row.high) == pytest.approx(interval, abs=1e-6)
 
 
+def test_a_loose_output_bound_costs_nothing_and_other_quantiles_are_not_compared(tool, tmp_path):
+    (tmp_path / "s.toml").write_text("""
+        sizes = [200]
+        replications = 3
+        evaluation.test_size = 500
+        training.max_epochs = 30
+        scenario.r.function = "100 + 10 * x1"
+        [variant.free]
+        [variant.bounded]
+        network.output_bound = 200
+        [variant.high]
+        training = {loss = "quantile", quantiles = 0.9}
+    """)
+    tool("study", "s.toml", "--out", ".")
+    (row,) = pd.read_csv(tmp_path / "differences.csv").itertuples()
+    assert (row.variant, row.baseline) == ("bounded", "free")
+    assert abs(row.mean) < 0.01
+
+
 def test_the_latex_table_compiles_alone_and_inside_a_document(printed, tmp_path):
     latex = shutil.which("pdflatex") or pytest.skip("pdflatex is not installed")
     (tmp_path / "paper.tex").write_text(

@@ -69,6 +69,26 @@ TEST(StudyFile, ThatExtendsNothingTrainsAsTrainDoesAndAStoredOneAsTheThesis) {
   EXPECT_EQ(to_toml(from_text(text)), to_toml(load_design("thesis", {.sizes = {200}})));
 }
 
+TEST(Sweep, ANameSelectsOneValue) {
+  const std::string sweeps =
+      "scenario.r.function = 'x1'\nsweep.scenario.noise = [0, 2]\nsweep.network.width = [4, 8]\n";
+  const Design design =
+      from_text(sweeps + "scenarios = ['r noise=2']\nvariants = ['network.width=8']");
+  ASSERT_EQ(design.planned_runs(), design.sizes.size() * design.replications);
+  EXPECT_EQ(design.scenarios[0].noise, 2);
+  EXPECT_EQ(design.variants[0].settings.network.width.text, "8");
+  EXPECT_REFUSED(from_text(sweeps + "variants = ['network.width=9']"), "among network.width=4");
+  EXPECT_REFUSED(from_text(sweeps + "scenarios = ['A2']"), "since A2 has none");
+}
+
+TEST(StudyFile, QuantilesAreNeverIgnored) {
+  const std::string scenario = "scenario.r.function = 'x1'\n";
+  EXPECT_REFUSED(from_text(scenario + "training.quantiles = 0.9"), "needs training.loss");
+  EXPECT_REFUSED(
+      from_text(scenario + "training.loss = 'quantile'\nestimator = 'nearest_neighbours'"),
+      "not quantiles");
+}
+
 TEST(Sweep, MultipliesVariantsAndScenarios) {
   const Design design = from_text(R"(
     scenario.r.function = "x1"

@@ -85,13 +85,17 @@ void print_missing(const StudyResults& results) {
     for (const auto& item : items) list += (list.empty() ? "" : ",") + item.name;
     return list;
   };
-  fmt::print(stderr,
-             "The folder lacks {} of its {} runs. A study with --scenarios {}{} --sizes {} "
-             "--replications {} computes them.\n",
-             results.design.planned_runs() - results.runs.size(), results.design.planned_runs(),
-             names(design.scenarios),
-             design.variants.size() > 1 ? " --variants " + names(design.variants) : "",
-             fmt::join(design.sizes, ","), design.replications);
+  const std::string scenarios = names(design.scenarios);
+  const std::string variants = names(design.variants);
+  // Options cannot bring back a value that a sweep no longer lists.
+  const std::string remedy =
+      (scenarios + variants).find('=') != std::string::npos
+          ? "The study file under Settings in the report"
+          : fmt::format("A study with --scenarios {}{} --sizes {} --replications {}", scenarios,
+                        design.variants.size() > 1 ? " --variants " + variants : "",
+                        fmt::join(design.sizes, ","), design.replications);
+  fmt::print(stderr, "The folder lacks {} of its {} runs. {} computes them.\n",
+             design.planned_runs() - results.runs.size(), design.planned_runs(), remedy);
 }
 
 std::vector<OutputFile> tables_of(const StudyResults& results, const std::vector<sim::Rate>& rates,

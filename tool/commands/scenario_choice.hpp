@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "mlpfleet/error.hpp"
 #include "sim/design/study_file.hpp"
 #include "support/files.hpp"
 #include "tool/commands/command.hpp"
@@ -27,8 +28,13 @@ struct ScenarioChoice {
 
   /// The study, with this scenario alone.
   [[nodiscard]] sim::Design load() const {
-    return sim::load_design(study, {.scenarios = {name}, .seed = seed},
-                            support::read_file_if_present);
+    sim::Design design =
+        sim::load_design(study, {.scenarios = {name}, .seed = seed}, support::read_file_if_present);
+    if (design.scenarios.size() > 1) {
+      throw InvalidInput("the study sweeps " + name + "; name one of its values, such as \"" +
+                         design.scenarios.front().name + '"');
+    }
+    return design;
   }
 };
 

@@ -115,7 +115,8 @@ Figure sweep_figure(const sim::Design& design, const std::string& scenario, cons
     for (const auto& [place, cell] : cells) {
       const sim::Description& risks = cell->risks;
       // An interval that reaches below 0 runs off the logarithmic axis.
-      const double low = is_mean ? std::max(risks.low, cell->chosen * 1e-3) : risks.q1;
+      const double low =
+          is_mean ? std::max(risks.low, cell->chosen * 1e-3) : std::min(risks.q1, cell->chosen);
       const double high = is_mean ? risks.high : risks.q3;
       const double x = magnitudes.empty() ? position(place) + 0.4 * shift
                                           : position(place) * std::pow(1.12, shift);
