@@ -103,15 +103,15 @@ struct Scenario::Parts {
     if (!description.density.empty()) density.emplace(description.density, description.dimension);
     if (description.noise_formula.empty()) return;
     noise.emplace(std::vector{description.noise_formula}, names);
-    static_cast<void>(noise_scales(probe_points(description.dimension)));
-    static_cast<void>(
-        noise_scales(find_suspects(*noise, description.dimension, {0, kLargestResponse}).points));
+    static_cast<void>(checked_scales(*noise, probe_points(description.dimension)));
+    static_cast<void>(checked_scales(
+        *noise, find_suspects(*noise, description.dimension, {0, kLargestResponse}).points));
   }
 
-  [[nodiscard]] std::vector<double> noise_scales(std::span<const double> points) const {
-    std::vector<double> scales(points.size() / dimension, description.noise_level());
-    if (!noise) return scales;
-    noise->evaluate(points, scales);
+  [[nodiscard]] std::vector<double> checked_scales(const Formulas& formula,
+                                                   std::span<const double> points) const {
+    std::vector<double> scales(points.size() / dimension);
+    formula.evaluate(points, scales);
     for (std::size_t i = 0; i < scales.size(); ++i) {
       if (scales[i] >= 0 && scales[i] <= kLargestResponse) continue;
       throw InvalidInput(fmt::format(
@@ -122,8 +122,9 @@ struct Scenario::Parts {
   }
 
   [[nodiscard]] std::vector<double> noise_scales(std::span<const float> inputs) const {
+    if (!noise) return std::vector<double>(inputs.size() / dimension, description.noise_level());
     return naming_scenario(description.name, [&] {
-      return noise_scales(std::vector<double>(inputs.begin(), inputs.end()));
+      return checked_scales(*noise, std::vector<double>(inputs.begin(), inputs.end()));
     });
   }
 
