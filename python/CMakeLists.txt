@@ -13,12 +13,13 @@ foreach(source IN LISTS sources)
 endforeach()
 
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE
-                    src/models.cpp src/module.cpp src/scenarios.cpp src/trainer.cpp src/training.cpp)
+                    src/models.cpp src/module.cpp src/scenarios.cpp src/study.cpp
+                    src/trainer.cpp src/training.cpp)
 mlpfleet_target(_core)
 set_target_properties(_core PROPERTIES UNITY_BUILD ${MLPFLEET_UNITY} LIBRARY_OUTPUT_DIRECTORY ${package})
 # The bindings only pass pointers on, and optimising them would double their compile time.
 target_compile_options(_core PRIVATE -O0)
-target_link_libraries(_core PRIVATE mlpfleet::model_files sim_design sim_statistics)
+target_link_libraries(_core PRIVATE mlpfleet::model_files tool_report)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
 set_target_properties(nanobind-static PROPERTIES
   EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD ${MLPFLEET_UNITY} UNITY_BUILD_BATCH_SIZE 0)

@@ -27,7 +27,7 @@ engines='kernels/(backward_plan|batch|loss|random|sizes|summation|training_loop|
 launches='kernels/(cpu/(instruction_sets|kernel_table|workspace)|cuda/(entry|fleet_job|wide_arguments))'
 tables='nn/(categories|table/(csv_writer|inputs|summary_rows|table|table_reader|targets))'
 experiment='sim/(design/(design|document|limits|study_file)|formula/(elementary|formula)|scenario/(description|noise|scenario|stream)'
-experiment+='|statistics/(line|rates|risk|small_values|summary)|study/(plan|retraining|run|runner|schedule|study|study_rates|study_summary))'
+experiment+='|statistics/(line|rates|risk|small_values|summary)|study/(plan|retraining|run|runner|schedule|study|study_summary))'
 commands='tool/commands/(backend_choice|columns|commands|progress)'
 
 may_include support "$(installed support)"
@@ -36,7 +36,7 @@ may_include backends "$(installed support kernels backends)" 'support/.*' "$engi
 may_include nn "$library" 'support/(files|require)' 'kernels/(batch|lanes/scalar|loss|random)'
 may_include sim "$library" 'support/(parallel|require)' kernels/random
 may_include tool "$library" 'support/.*' kernels/random "$tables" "$experiment"
-may_include python "$library" 'support/(files|require)' "$experiment"
+may_include python "$library" 'support/(files|require)' "$experiment" 'tool/(store/comparison|report/comparison_report)'
 may_include bench/throughput "$library" 'support/files' kernels/random "$commands"
 
 never kernels '#include <(vector|string|memory|thread|mutex|stdexcept|.*stream|cstdio|cstdlib)>' \

@@ -1,5 +1,8 @@
 add_subdirectory(store)
-add_subdirectory(cluster)
 add_subdirectory(report)
-add_subdirectory(search)
-add_subdirectory(commands)
+# The Python module needs no more than those.
+if(MLPFLEET_BUILD_TOOL)
+  add_subdirectory(cluster)
+  add_subdirectory(search)
+  add_subdirectory(commands)
+endif()

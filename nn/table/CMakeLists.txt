@@ -8,4 +8,4 @@ set_source_files_properties(${shared_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUS
 mlpfleet_module(nn_table
   SOURCES csv_writer.cpp decimal_marks.cpp inputs.cpp layout.cpp records.cpp summary_rows.cpp
           table.cpp table_reader.cpp targets.cpp unicode.cpp ${shared_sources})
-target_link_libraries(nn_table PRIVATE Boost::headers Iconv::Iconv ${MLPFLEET_UTF8PROC})
+target_link_libraries(nn_table PRIVATE Boost::headers Iconv::Iconv PUBLIC ${MLPFLEET_UTF8PROC})

@@ -7,6 +7,7 @@ from ._estimators import MLPClassifier, MLPRegressor, load
 from ._fitting import DivergenceError
 from ._fleet import fit_many
 from ._scenarios import Rate, Risks, Scenario, fit_rate
+from ._study import study
 from ._trainer import Trainer
 
 __version__ = _version()
@@ -24,5 +25,6 @@ __all__ = [
     "fit_many",
     "fit_rate",
     "load",
+    "study",
     "usable_backends",
 ]

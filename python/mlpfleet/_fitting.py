@@ -44,15 +44,22 @@ def _train_fleet(jobs: list[Job], indices: list[int]) -> list[_core.TrainResult]
     return jobs[indices[0]].backend.train([jobs[index].task for index in indices], report)
 
 
-def train(jobs: list[Job]) -> None:
+def results_of(jobs: list[Job]) -> dict[int, _core.TrainResult]:
+    """Trains a fleet on each backend, and leaves the estimators as they are."""
     fleets: dict[_core.Backend, list[int]] = defaultdict(list)
     for index, job in enumerate(jobs):
-        with naming_job(index, len(jobs) > 1):
-            job.task.check()
         fleets[job.backend].append(index)
     results: dict[int, _core.TrainResult] = {}
     for indices in fleets.values():
         results.update(zip(indices, _train_fleet(jobs, indices), strict=True))
+    return results
+
+
+def train(jobs: list[Job]) -> None:
+    for index, job in enumerate(jobs):
+        with naming_job(index, len(jobs) > 1):
+            job.task.check()
+    results = results_of(jobs)
 
     diverged, collapsed, cut_short = [], [], []
     for index, job in enumerate(jobs):

@@ -11,7 +11,9 @@ from sklearn.pipeline import Pipeline
 from . import _core
 from ._arrays import Hold, Snapshots
 from ._base import Estimator
+from ._ensembles import Ensemble
 from ._fitting import Job, naming_job, train
+from ._network import Network
 
 _Estimator = TypeVar("_Estimator")
 
@@ -27,7 +29,14 @@ def _network_in(estimator: Any) -> Estimator:
     return estimator
 
 
-def _job(estimator: Any, X: Any, y: ArrayLike, arguments: dict[str, Any], hold: Hold) -> Job:
+def joins_fleets(estimator: Any) -> bool:
+    """Whether `job_of` does all that its `fit` would. A subclass's own `fit` may do more."""
+    if type(estimator) is Pipeline:
+        return bool(estimator.steps) and joins_fleets(estimator.steps[-1][1])
+    return getattr(type(estimator), "fit", None) in (Network.fit, Ensemble.fit)
+
+
+def job_of(estimator: Any, X: Any, y: ArrayLike, arguments: dict[str, Any], hold: Hold) -> Job:
     """A pipeline's earlier steps are fitted as clones, which take their places after training."""
     if not isinstance(estimator, Pipeline):
         if unknown := arguments.keys() - inspect.signature(estimator.fit).parameters.keys():
@@ -36,12 +45,12 @@ def _job(estimator: Any, X: Any, y: ArrayLike, arguments: dict[str, Any], hold: 
     *earlier, (last_name, last) = estimator.steps
     arguments = {name.removeprefix(f"{last_name}__"): value for name, value in arguments.items()}
     if not earlier:
-        return _job(last, X, y, arguments, hold)
+        return job_of(last, X, y, arguments, hold)
     transformers = clone(estimator[:-1])
     X = transformers.fit_transform(X, y)
     if arguments.get("X_val") is not None:
         arguments["X_val"] = transformers.transform(arguments["X_val"])
-    job = _job(last, X, y, arguments, hold)
+    job = job_of(last, X, y, arguments, hold)
 
     def finish(result: _core.TrainResult | None) -> None:
         estimator.steps = [*transformers.steps, (last_name, last)]
@@ -72,7 +81,7 @@ def fit_many(
         estimators.append(job[0])
         with naming_job(index, True):
             arguments = dict(job[3]) if len(job) > 3 else {}
-            checked.append(_job(*job[:3], arguments, snapshots))
+            checked.append(job_of(*job[:3], arguments, snapshots))
     if len({id(_network_in(estimator)) for estimator in estimators}) < len(estimators):
         raise ValueError("an estimator stands in two jobs; give each its own, as by sklearn.clone")
     train(checked)

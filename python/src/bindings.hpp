@@ -87,5 +87,6 @@ void bind_models(nb::module_& module);
 void bind_training(nb::module_& module);
 void bind_trainer(nb::module_& module);
 void bind_scenarios(nb::module_& module);
+void bind_study(nb::module_& module);
 
 }  // namespace mlpfleet::python

@@ -19,4 +19,5 @@ NB_MODULE(_core, module) {
   bind_training(module);
   bind_trainer(module);
   bind_scenarios(module);
+  bind_study(module);
 }

@@ -244,6 +244,8 @@ void bind_training(nb::module_& module) {
       .def(
           "check", [](const HeldTask& task) { check(task.view()); }, nb::call_guard<WithoutGil>());
   nb::class_<Backend>(module, "Backend")
+      .def_prop_ro("name", &Backend::name)
+      .def_prop_ro("threads", &Backend::threads)
       .def("train", train_tasks)
       .def("train_on_piece", train_piece)
       .def("predict", predict_rows);

@@ -152,6 +152,12 @@ std::pair<double, double> percentile_interval(std::vector<double> fitted, std::s
   return {fitted[tail - unfitted], fitted[fitted.size() - 1 - (tail - unfitted)]};
 }
 
+RateFit unfitted(const RisksBySize& risks, const RateOptions& options) {
+  RateFit fit{.log_power = options.log_power, .sizes = risks.size(), .summary = options.summary};
+  for (const auto& [n, values] : risks) fit.runs += values.size();
+  return fit;
+}
+
 }  // namespace
 
 double quantile(std::vector<double> values, double share) {
@@ -180,13 +186,12 @@ double RateFit::at(double n) const {
 
 RateFit fit_rate(const RisksBySize& risks, const RateOptions& options) {
   check(options);
-  RateFit fit{.log_power = options.log_power, .sizes = risks.size(), .summary = options.summary};
+  RateFit fit = unfitted(risks, options);
   std::vector<double> log_n, log_factors, summaries, log_summaries;
   std::vector<std::vector<double>> cells;
   std::vector<std::uint64_t> keys;
   for (const auto& [n, values] : risks) {
     require(n >= 1, "a sample size must be positive");
-    fit.runs += values.size();
     log_n.push_back(elementary::log(static_cast<double>(n)));
     log_factors.push_back(
         options.log_power == 0 ? 0 : options.log_power * elementary::log(log_n.back()));
@@ -231,15 +236,10 @@ std::vector<Rate> fit_rates(std::span<const RunRisks> runs, const RateOptions& o
   }
   std::erase_if(rates, [](const Rate& rate) { return rate.risks.empty(); });
   for (Rate& rate : rates) {
-    const RateFit fit = fit_rate(rate.risks, options);
     const bool is_sound = std::ranges::all_of(rate.risks, [&](const auto& size) {
       return sound_cells.contains({rate.scenario, rate.variant, size.first});
     });
-    rate.fit = is_sound ? fit
-                        : RateFit{.log_power = fit.log_power,
-                                  .sizes = fit.sizes,
-                                  .runs = fit.runs,
-                                  .summary = fit.summary};
+    rate.fit = is_sound ? fit_rate(rate.risks, options) : unfitted(rate.risks, options);
   }
   return rates;
 }

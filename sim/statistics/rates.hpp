@@ -13,7 +13,9 @@
 namespace mlpfleet::sim {
 
 inline constexpr double kNotANumber = std::numeric_limits<double>::quiet_NaN();
-inline constexpr std::array<std::string_view, 3> kRiskNames = {"kl", "kl_truncated", "mse"};
+/// The last is a user's own, from a study in Python.
+inline constexpr std::array<std::string_view, 4> kRiskNames = {"kl", "kl_truncated", "mse",
+                                                               "score"};
 
 /// The mean of the two values on either side of position share * (count - 1), in sorted order.
 /// A value that is not finite counts as +infinity.
@@ -63,13 +65,15 @@ using RisksBySize = std::map<std::int64_t, std::vector<double>>;
 /// The result does not depend on the order of the replications.
 RateFit fit_rate(const RisksBySize& risks, const RateOptions& options = {});
 
-/// What a rate needs of one row of runs.csv.
+/// What rates and summaries need of one row of runs.csv.
 struct RunRisks {
   std::string scenario;
   std::string variant = "default";
-  std::int64_t n = 0;
+  std::int64_t n = 0;                                          ///< 0 in a study that has no sizes.
   std::array<std::optional<double>, kRiskNames.size()> risks;  ///< As in `kRiskNames`.
-  bool failed = false;                                         ///< It diverged or collapsed.
+  bool failed = false;  ///< It diverged, collapsed or raised an exception.
+  int replication = 0;
+  double constant_risk = kNotANumber;  ///< A regression's best constant's, on the test set.
 };
 
 struct Rate {

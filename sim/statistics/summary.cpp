@@ -1,10 +1,9 @@
 #include "sim/statistics/summary.hpp"
 
 #include <algorithm>
+#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 #include <numeric>
-
-#include "sim/scenario/noise.hpp"
 
 namespace mlpfleet::sim {
 
@@ -30,7 +29,7 @@ Description describe_sample(std::vector<double> values) {
   for (const double value : values) squares += (value - found.mean) * (value - found.mean);
   found.standard_error = std::sqrt(squares / (count - 1) / count);
   const double reach =
-      found.standard_error * NoiseLaw{NoiseLaw::Kind::student, count - 1}.quantile(0.975);
+      found.standard_error * boost::math::quantile(boost::math::students_t(count - 1), 0.975);
   found.low = found.mean - reach;
   found.high = found.mean + reach;
   return found;

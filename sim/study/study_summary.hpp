@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -20,7 +21,7 @@ struct CellSummary {
   std::string_view risk;
   Description risks;
   std::size_t failed = 0;              ///< They count in `risks` too.
-  double constant_risk = kNotANumber;  ///< A regression's best constant's, on the test set.
+  double constant_risk = kNotANumber;  ///< The mean of the runs'.
   double chosen = kNotANumber;         ///< The summary that `rates.summary` names.
 };
 
@@ -35,8 +36,10 @@ struct PairedDifference {
   Description differences;
 };
 
-/// Both lists are in the design's order.
+/// All that tables and figures say of the risks. Cells and differences are in the design's order.
 struct StudySummary {
+  std::vector<RunRisks> runs;
+  std::vector<Rate> rates;  ///< With the design's `[rates]` settings.
   std::vector<CellSummary> cells;
   /// Of each variant from each earlier one; or among more than `kMostVariantsInPairs`, from the
   /// first. Variants that estimate different quantiles are not compared.
@@ -45,7 +48,12 @@ struct StudySummary {
 
 inline constexpr std::size_t kMostVariantsInPairs = 6;
 
-/// `runs` are ordered by key.
 StudySummary summarise_study(const Design& design, std::span<const Run> runs);
+/// Of the design, this needs only the names, the sizes and `rates`.
+StudySummary summarise_risks(const Design& design, std::vector<RunRisks> runs);
+
+/// The theory's theta2. It bounds a classifier's MSE too, which is at most a multiple of its KL.
+/// Nearest neighbours cannot use a composition's structure.
+std::optional<double> theory_rate(const Design& design, const Rate& rate);
 
 }  // namespace mlpfleet::sim

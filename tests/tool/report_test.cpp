@@ -6,7 +6,7 @@
 #include <set>
 
 #include "sim/study/runner.hpp"
-#include "sim/study/study_rates.hpp"
+#include "sim/study/study_summary.hpp"
 #include "support/files.hpp"
 #include "tests/tool/helpers.hpp"
 #include "tool/report/figure.hpp"
@@ -49,8 +49,7 @@ std::string text_of(const std::filesystem::path& path) { return support::read_fi
 /// The messages.
 std::vector<std::string> write_report(const StudyResults& results, int threads) {
   const Rendering report =
-      render_report(results, sim::fit_study_rates(results.design, results.runs),
-                    sim::summarise_study(results.design, results.runs), threads);
+      render_report(results, sim::summarise_study(results.design, results.runs), threads);
   write_files(results.folder, report.files);
   return report.messages;
 }

@@ -9,8 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "sim/study/study_rates.hpp"
+#include "sim/study/study_summary.hpp"
 #include "tool/commands/columns.hpp"
+#include "tool/report/comparison_report.hpp"
 #include "tool/report/figures.hpp"
 #include "tool/report/report.hpp"
 #include "tool/report/summary_table.hpp"
@@ -98,13 +99,12 @@ void print_missing(const StudyResults& results) {
              design.planned_runs() - results.runs.size(), design.planned_runs(), remedy);
 }
 
-std::vector<OutputFile> tables_of(const StudyResults& results, const std::vector<sim::Rate>& rates,
-                                  const sim::StudySummary& summary) {
-  return {{"runs.csv", runs_csv(results.runs)},
-          {"rates.csv", rates_csv(rates)},
-          {"summary.csv", summary_csv(summary.cells)},
-          {"summary.tex", summary_tex(summary.cells)},
-          {"differences.csv", differences_csv(summary.differences)}};
+Rendering render_study(const StudyResults& results, int threads, const std::stop_token& stop) {
+  const sim::StudySummary summary = sim::summarise_study(results.design, results.runs);
+  Rendering report = render_report(results, summary, threads, stop);
+  for (OutputFile& table : study_tables(runs_csv(results.runs), summary))
+    report.files.push_back(std::move(table));
+  return report;
 }
 
 void announce_report(const Rendering& report, const std::filesystem::path& folder) {
@@ -124,13 +124,10 @@ void print_messages(const Rendering& rendering) {
 void publish_report(const std::filesystem::path& folder, int threads, const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     OutputWriter outputs(folder);
-    const StudyResults results = read_study(folder);
-    const std::vector<sim::Rate> rates = sim::fit_study_rates(results.design, results.runs);
-    const sim::StudySummary summary = sim::summarise_study(results.design, results.runs);
-    Rendering report = render_report(results, rates, summary, threads, stop);
+    const std::optional<Comparison> comparison = read_comparison(folder);
+    const Rendering report = comparison ? render_comparison(*comparison, threads, stop)
+                                        : render_study(read_study(folder), threads, stop);
     if (stop.stop_requested()) return;
-    for (OutputFile& table : tables_of(results, rates, summary))
-      report.files.push_back(std::move(table));
     if (outputs.write_unless_overtaken(report.files)) return announce_report(report, folder);
   }
 }
@@ -141,22 +138,22 @@ void publish_results(Store& store, int threads, const std::stop_token& stop) {
   OutputWriter outputs(folder);
   if (results.shard.count > 1) {
     // The earlier tables would describe other runs.
-    std::vector<OutputFile> tables = tables_of(results, {}, {});
+    std::vector<OutputFile> tables = study_tables(runs_csv(results.runs), {});
     for (OutputFile& table : std::span(tables).subspan(1)) table.bytes.clear();
     outputs.write(tables);
     fmt::print(stderr, "Shard {}/{} is in {}; `mlpfleet merge` joins the shards.\n",
                results.shard.index, results.shard.count, folder.string());
     return;
   }
-  const std::vector<sim::Rate> rates = sim::fit_study_rates(results.design, results.runs);
   const sim::StudySummary summary = sim::summarise_study(results.design, results.runs);
-  outputs.write(tables_of(results, rates, summary));
-  results.design.sizes.size() > 1 ? print_rates(results.design, rates) : print_summary(summary);
+  outputs.write(study_tables(runs_csv(results.runs), summary));
+  results.design.sizes.size() > 1 ? print_rates(results.design, summary.rates)
+                                  : print_summary(summary);
   print_failures(results.runs);
   std::fflush(stdout);
   print_missing(results);
   fmt::print(stderr, "The results are in {}\n", folder.string());
-  const Rendering report = render_report(results, rates, summary, threads, stop);
+  const Rendering report = render_report(results, summary, threads, stop);
   outputs.write(report.files);
   announce_report(report, folder);
 }

@@ -1,5 +1,6 @@
 mlpfleet_module(tool_report
-  SOURCES estimate.cpp figure.cpp gnuplot.cpp network_figures.cpp page.cpp rate_figures.cpp
+  SOURCES comparison_report.cpp risk_report.cpp
+          estimate.cpp figure.cpp gnuplot.cpp network_figures.cpp page.cpp rate_figures.cpp
           report.cpp run_risks.cpp small_value_figure.cpp summary_table.cpp sweep_figures.cpp
           tables.cpp
   LIBRARIES nn_table tool_store)

@@ -98,6 +98,9 @@ void Figure::panels(std::string_view title, std::size_t rows, std::size_t column
 }
 
 void Figure::log_axis(std::string_view axis, const std::vector<double>& values) {
+  if (std::ranges::any_of(values, [](double value) { return value < -1e-6; }))
+    return command(
+        fmt::format("unset logscale {0}; set autoscale {0}; set {0}tics autofreq", axis));
   double low = HUGE_VAL;
   double high = -HUGE_VAL;
   for (const double value : values) {

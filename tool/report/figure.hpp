@@ -35,6 +35,7 @@ class Figure {
   /// Puts the panels that follow in a grid, under `title`.
   void panels(std::string_view title, std::size_t rows, std::size_t columns);
   /// Makes the axis ("x" or "y") logarithmic, with ticks that suit the finite, positive `values`.
+  /// If one is negative by more than rounding, as a user's score may be, the axis is linear.
   void log_axis(std::string_view axis, const std::vector<double>& values);
 
  private:

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "sim/statistics/small_values.hpp"
-#include "sim/study/study_rates.hpp"
 #include "sim/study/study_summary.hpp"
 #include "tool/report/figure.hpp"
 #include "tool/store/results.hpp"
@@ -36,12 +35,9 @@ std::optional<double> thesis_rate(const sim::Design& design, const sim::Rate& ra
 /// Exponents with their intervals, and summaries with their fits, across the scenarios.
 std::vector<Figure> overview_figures(const sim::Design& design, std::span<const sim::Rate> rates);
 
-/// One scenario's summaries with their fits, for each variant.
-Figure quartile_figure(const sim::Design& design, const sim::ScenarioDescription& scenario,
-                       std::span<const sim::Rate> rates);
-
-/// Box and strip plots of one scenario's risks by n.
-Figure spread_figure(const StudyResults& results, const sim::ScenarioDescription& scenario);
+/// One scenario's summaries with their fits, and box and strip plots of its `runs` by n.
+std::vector<Figure> scenario_figures(const sim::Design& design, std::span<const sim::RunRisks> runs,
+                                     std::span<const sim::Rate> rates);
 
 /// The risk against each swept key.
 std::vector<Figure> sweep_figures(const sim::Design& design,

@@ -28,9 +28,13 @@ constexpr auto kThesisRates = std::to_array<ThesisRate>({{"A2", -0.4436, -0.4806
                                                          {"C5", -0.4434, -0.4423},
                                                          {"C6", -0.4742, -0.4317}});
 
-std::vector<std::string> plotted_risks(const sim::ScenarioDescription& scenario) {
-  if (scenario.is_regression()) return {"mse"};
-  return {"kl", "mse"};
+/// As indices into `kRiskNames`.
+std::vector<std::size_t> plotted_risks(const sim::RunRisks& run) {
+  std::vector<std::size_t> risks;
+  for (std::size_t risk = 0; risk < run.risks.size(); ++risk) {
+    if (run.risks[risk] && sim::kRiskNames[risk] != "kl_truncated") risks.push_back(risk);
+  }
+  return risks;
 }
 
 std::size_t variant_index(const sim::Design& design, std::string_view name) {
@@ -47,6 +51,7 @@ std::vector<const sim::Rate*> rates_where(std::span<const sim::Rate> rates, cons
 
 /// Ticks at the sizes themselves, of which at most six are labelled.
 void size_ticks(Figure& figure, const sim::Design& design, const auto& position) {
+  if (design.sizes.front() == 0) return figure.command("unset xtics");
   std::vector<std::string> ticks;
   const std::size_t stride = (design.sizes.size() + 5) / 6;
   for (std::size_t i = 0; i < design.sizes.size(); i += stride) {
@@ -61,13 +66,13 @@ std::string curve_text(const sim::Design& design) {
 }
 
 /// One panel for each plotted risk: side by side, or stacked where legends need the width.
-Figure risk_panels(const sim::Design& design, const sim::ScenarioDescription& scenario,
-                   const std::string& prefix, std::string caption, std::string_view lone_key) {
-  const std::size_t panels = plotted_risks(scenario).size();
+Figure risk_panels(const sim::Design& design, const sim::RunRisks& run, const std::string& prefix,
+                   std::string caption, std::string_view lone_key) {
+  const std::size_t panels = plotted_risks(run).size();
   const bool stacked = design.variants.size() > 1;
-  Figure figure(prefix + file_safe(scenario.name), std::move(caption), 9,
+  Figure figure(prefix + file_safe(run.scenario), std::move(caption), 9,
                 stacked ? 0.6 + 3.0 * static_cast<double>(panels) : 3.6);
-  figure.panels(shortened(scenario.name), stacked ? panels : 1, stacked ? 1 : panels);
+  figure.panels(shortened(run.scenario), stacked ? panels : 1, stacked ? 1 : panels);
   figure.command(stacked ? "set key outside right top; set lmargin 13"
                          : fmt::format("set key {}; set xtics font ',11'", lone_key));
   return figure;
@@ -218,28 +223,25 @@ std::vector<double> box_row(double x, const std::vector<double>& values, double 
   return {x, lower, low, high, upper, at(0.5)};
 }
 
-void add_spread_panel(Figure& figure, const StudyResults& results, const std::string& scenario,
-                      const std::string& risk) {
-  const sim::Design& design = results.design;
+void add_spread_panel(Figure& figure, const sim::Design& design,
+                      std::span<const sim::RunRisks> runs, std::size_t risk) {
   const std::size_t variants = design.variants.size();
   const double slot = 0.8 / static_cast<double>(variants);
   std::vector<std::map<double, std::vector<double>>> cells(variants);
   std::vector<PlotRows> strips(variants);
   std::vector<double> extent;
   PlotRows failed;
-  for (const sim::Run& run : results.runs) {
-    if (run.key.scenario != scenario) continue;
-    const std::size_t v = variant_index(design, run.key.variant);
-    const auto size = std::lower_bound(design.sizes.begin(), design.sizes.end(), run.key.n);
+  for (const sim::RunRisks& run : runs) {
+    const std::size_t v = variant_index(design, run.variant);
+    const auto size = std::lower_bound(design.sizes.begin(), design.sizes.end(), run.n);
     const double x = static_cast<double>(size - design.sizes.begin()) - 0.4 +
                      slot * (static_cast<double>(v) + 0.5);
-    const double value = risk == "kl" ? run.risks.kl.value_or(sim::kNotANumber) : run.risks.mse;
-    const double jitter = std::fmod(0.5 + 0.618034 * run.key.replication, 1) - 0.5;
+    const double value = run.risks[risk].value_or(sim::kNotANumber);
+    const double jitter = std::fmod(0.5 + 0.618034 * run.replication, 1) - 0.5;
     cells[v][x].push_back(value);
     extent.push_back(value);
-    if (run.key.replication >= kMostStripPoints) continue;
-    (run.diverged || run.risks.collapsed ? failed : strips[v])
-        .push_back({x + 0.55 * slot * jitter, value});
+    if (run.replication >= kMostStripPoints) continue;
+    (run.failed ? failed : strips[v]).push_back({x + 0.55 * slot * jitter, value});
   }
   for (std::size_t v = 0; v < variants; ++v) {
     PlotRows boxes;
@@ -255,18 +257,41 @@ void add_spread_panel(Figure& figure, const StudyResults& results, const std::st
                     "with lines linewidth 3 " + colour(v, variants));
     }
   }
-  figure.layer(failed, "with points pointtype 2 linecolor 'black' title 'collapsed or diverged'");
+  figure.layer(failed, "with points pointtype 2 linecolor 'black' title 'failed'");
   figure.log_axis("y", extent);
   figure.command(fmt::format("set xrange [-0.6:{}]; set ylabel '{} risk'",
-                             static_cast<double>(design.sizes.size()) - 0.4, risk_title(risk)));
+                             static_cast<double>(design.sizes.size()) - 0.4,
+                             risk_title(sim::kRiskNames[risk])));
   size_ticks(figure, design, std::identity{});
   figure.plot();
+}
+
+Figure fit_figure(const sim::Design& design, const sim::RunRisks& run,
+                  std::span<const sim::Rate> rates) {
+  Figure figure = risk_panels(design, run, "fit-",
+                              fmt::format("The {} at each n, and the fitted curves {}.{}",
+                                          summary_title(design), curve_text(design),
+                                          sim::theory_exponent(design.scenario(run.scenario))
+                                              ? " A dashed curve has the theory's exponent, and "
+                                                "starts where the first fitted one does."
+                                              : ""),
+                              "inside left bottom");
+  for (const std::size_t risk : plotted_risks(run)) {
+    auto chosen = rates_where(rates, [&](const sim::Rate& rate) {
+      return rate.scenario == run.scenario && rate.risk == sim::kRiskNames[risk];
+    });
+    std::ranges::stable_sort(
+        chosen, {}, [&](const sim::Rate* rate) { return variant_index(design, rate->variant); });
+    add_quartile_curves(figure, design, chosen, true);
+    figure.plot();
+  }
+  return figure;
 }
 
 }  // namespace
 
 std::string risk_title(std::string_view risk) {
-  return risk == "kl" ? "KL" : risk == "mse" ? "MSE" : "truncated KL";
+  return risk == "kl" ? "KL" : risk == "mse" ? "MSE" : risk == "score" ? "scored" : "truncated KL";
 }
 
 std::string summary_title(const sim::Design& design) {
@@ -294,7 +319,7 @@ std::optional<double> thesis_rate(const sim::Design& design, const sim::Rate& ra
 std::vector<Figure> overview_figures(const sim::Design& design, std::span<const sim::Rate> rates) {
   std::vector<Figure> figures;
   if (design.sizes.size() == 1) return figures;
-  for (const std::string risk : {"kl", "mse"}) {
+  for (const std::string risk : {"kl", "mse", "score"}) {
     const auto fitted = rates_where(rates, [&](const sim::Rate& rate) {
       return rate.risk == risk && !std::isnan(rate.fit.theta2);
     });
@@ -315,36 +340,18 @@ std::vector<Figure> overview_figures(const sim::Design& design, std::span<const 
   return figures;
 }
 
-Figure quartile_figure(const sim::Design& design, const sim::ScenarioDescription& scenario,
-                       std::span<const sim::Rate> rates) {
-  Figure figure =
-      risk_panels(design, scenario, "fit-",
-                  fmt::format("The {} at each n, and the fitted curves {}. A dashed curve has the "
-                              "theory's exponent, and starts where the first fitted one does.",
-                              summary_title(design), curve_text(design)),
-                  "inside left bottom");
-  for (const std::string& risk : plotted_risks(scenario)) {
-    auto chosen = rates_where(rates, [&](const sim::Rate& rate) {
-      return rate.scenario == scenario.name && rate.risk == risk;
-    });
-    std::stable_sort(chosen.begin(), chosen.end(), [&](const sim::Rate* a, const sim::Rate* b) {
-      return variant_index(design, a->variant) < variant_index(design, b->variant);
-    });
-    add_quartile_curves(figure, design, chosen, true);
-
-    figure.plot();
-  }
-  return figure;
-}
-
-Figure spread_figure(const StudyResults& results, const sim::ScenarioDescription& scenario) {
-  Figure figure = risk_panels(results.design, scenario, "risks-",
-                              "The risk of each replication. Boxes show the quartiles and the "
-                              "median. An infinite risk counts in the boxes, but has no point.",
-                              "above right");
-  for (const std::string& risk : plotted_risks(scenario))
-    add_spread_panel(figure, results, scenario.name, risk);
-  return figure;
+std::vector<Figure> scenario_figures(const sim::Design& design, std::span<const sim::RunRisks> runs,
+                                     std::span<const sim::Rate> rates) {
+  std::vector<Figure> figures;
+  if (design.sizes.size() > 1) figures.push_back(fit_figure(design, runs.front(), rates));
+  Figure& spread = figures.emplace_back(
+      risk_panels(design, runs.front(), "risks-",
+                  "The risk of each replication. Boxes show the quartiles and the median. An "
+                  "infinite risk counts in the boxes, but has no point.",
+                  "above right"));
+  for (const std::size_t risk : plotted_risks(runs.front()))
+    add_spread_panel(spread, design, runs, risk);
+  return figures;
 }
 
 }  // namespace mlpfleet::tool

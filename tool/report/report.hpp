@@ -1,11 +1,7 @@
 #pragma once
 
-#include <span>
 #include <stop_token>
-#include <string>
-#include <vector>
 
-#include "sim/statistics/rates.hpp"
 #include "sim/study/study_summary.hpp"
 #include "tool/store/outputs.hpp"
 #include "tool/store/results.hpp"
@@ -13,8 +9,7 @@
 namespace mlpfleet::tool {
 
 /// The figures and report.html of a study that is finished or not; nothing after a stop request.
-[[nodiscard]] Rendering render_report(const StudyResults& results, std::span<const sim::Rate> rates,
-                                      const sim::StudySummary& summary, int threads,
-                                      const std::stop_token& stop = {});
+[[nodiscard]] Rendering render_report(const StudyResults& results, const sim::StudySummary& summary,
+                                      int threads, const std::stop_token& stop = {});
 
 }  // namespace mlpfleet::tool

@@ -16,6 +16,8 @@ namespace mlpfleet::tool {
 
 namespace {
 
+/// A column named score could hold anything.
+constexpr auto kReadRisks = std::span(sim::kRiskNames).first<3>();
 constexpr const char* kCountsTwice = "counting a run twice would narrow the intervals";
 
 void refuse_repeated_replications(const nn::Table& table, const std::vector<sim::RunRisks>& runs,
@@ -92,9 +94,9 @@ std::vector<sim::RunRisks> read_run_risks(const nn::Table& table) {
   const std::optional<std::size_t> variant = table.find("variant");
   const std::optional<std::size_t> diverged = table.find("diverged");
   const std::optional<std::size_t> collapsed = table.find("collapsed");
-  std::array<std::optional<std::size_t>, sim::kRiskNames.size()> columns;
-  std::transform(sim::kRiskNames.begin(), sim::kRiskNames.end(), columns.begin(),
-                 [&](std::string_view name) { return table.find(name); });
+  std::array<std::optional<std::size_t>, kReadRisks.size()> columns;
+  std::ranges::transform(kReadRisks, columns.begin(),
+                         [&](std::string_view name) { return table.find(name); });
 
   std::vector<sim::RunRisks> runs(table.rows());
   std::map<std::pair<std::string, std::string>, std::size_t> first_rows;
@@ -124,9 +126,8 @@ std::vector<sim::RunRisks> read_run_risks(const nn::Table& table) {
       }
     }
     if (run.risks == decltype(run.risks){}) {
-      table.refuse(
-          row, scenario,
-          fmt::format("has no risk in a column named {}", fmt::join(sim::kRiskNames, " or ")));
+      table.refuse(row, scenario,
+                   fmt::format("has no risk in a column named {}", fmt::join(kReadRisks, " or ")));
     }
   }
   const std::optional<std::size_t> replication = table.find("replication");

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <cmath>
@@ -36,12 +37,12 @@ TextTable without_idle_columns(TextTable table) {
 std::string tex_text(std::string_view text) {
   std::string tex;
   for (std::size_t at = 0; at < text.size();) {
-    const auto first = static_cast<unsigned char>(text[at]);
-    const std::size_t length = first < 0x80 ? 1 : first < 0xE0 ? 2 : first < 0xF0 ? 3 : 4;
-    const std::string_view bytes = text.substr(at, length);
-    unsigned code = length == 1 ? first : first & (0x7FU >> length);
-    for (const unsigned char byte : bytes.substr(1)) code = code << 6 | (byte & 0x3FU);
-    at += length;
+    utf8proc_int32_t code = 0;
+    const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(&text[at]),
+                                         std::ssize(text.substr(at)), &code);
+    if (length < 1) code = 0xFFFD;
+    const std::string_view bytes = text.substr(at, std::max<std::ptrdiff_t>(length, 1));
+    at += bytes.size();
     if (code < 0x7F && std::string_view(R"(#$%&_{}\^~<>|"`)").find(static_cast<char>(code)) !=
                            std::string_view::npos) {
       tex += fmt::format("\\texttt{{\\symbol{{{}}}}}", code);
@@ -72,11 +73,11 @@ TextTable summary_table(std::span<const sim::CellSummary> cells) {
   for (const sim::CellSummary& cell : cells) {
     if (cell.risk == "kl_truncated") continue;
     const sim::Description& risks = cell.risks;
-    table.rows.push_back(
-        {cell.scenario, cell.variant, std::string(cell.risk), std::to_string(cell.n),
-         std::to_string(risks.count), std::to_string(cell.failed), figure_text(risks.mean),
-         figure_text(risks.standard_error, 2), figure_text(risks.median),
-         range_text(risks.q1, risks.q3), figure_text(risks.median / cell.constant_risk)});
+    table.rows.push_back({cell.scenario, cell.variant, std::string(cell.risk), size_text(cell.n),
+                          std::to_string(risks.count), std::to_string(cell.failed),
+                          figure_text(risks.mean), figure_text(risks.standard_error, 2),
+                          figure_text(risks.median), range_text(risks.q1, risks.q3),
+                          figure_text(risks.median / cell.constant_risk)});
   }
   return without_idle_columns(std::move(table));
 }
@@ -86,7 +87,7 @@ TextTable differences_table(std::span<const sim::PairedDifference> differences) 
   for (const auto& [scenario, variant, baseline, n, risk, found] : differences) {
     if (risk == "kl_truncated") continue;
     table.rows.push_back({scenario, fmt::format("{} less {}", variant, baseline), std::string(risk),
-                          std::to_string(n), std::to_string(found.count), figure_text(found.mean),
+                          size_text(n), std::to_string(found.count), figure_text(found.mean),
                           range_text(found.low, found.high)});
   }
   return without_idle_columns(std::move(table));

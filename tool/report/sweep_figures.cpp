@@ -104,6 +104,10 @@ Figure sweep_figure(const sim::Design& design, const std::string& scenario, cons
   const auto position = [&](std::size_t place) {
     return magnitudes.empty() ? static_cast<double>(place) : magnitudes[place];
   };
+  bool is_signed = false;
+  for (const Series& series : plot.series) {
+    for (const auto& [place, cell] : series.cells) is_signed |= cell->chosen < 0;
+  }
   std::vector<double> extent;
   std::size_t index = 0;
   for (const auto& [variant, n, cells] : plot.series) {
@@ -115,8 +119,8 @@ Figure sweep_figure(const sim::Design& design, const std::string& scenario, cons
     for (const auto& [place, cell] : cells) {
       const sim::Description& risks = cell->risks;
       // An interval that reaches below 0 runs off the logarithmic axis.
-      const double low =
-          is_mean ? std::max(risks.low, cell->chosen * 1e-3) : std::min(risks.q1, cell->chosen);
+      const double least = is_signed ? -HUGE_VAL : cell->chosen * 1e-3;
+      const double low = is_mean ? std::max(risks.low, least) : std::min(risks.q1, cell->chosen);
       const double high = is_mean ? risks.high : risks.q3;
       const double x = magnitudes.empty() ? position(place) + 0.4 * shift
                                           : position(place) * std::pow(1.12, shift);
@@ -129,8 +133,9 @@ Figure sweep_figure(const sim::Design& design, const std::string& scenario, cons
                                   ? add_power_law(figure, points, colour(index, plot.series.size()))
                                   : "";
     const bool is_named = !variant.empty() && variant != sim::kDefaultVariant;
-    const std::string label =
-        fmt::format("{}n = {}{}", is_named ? shortened(variant) + ", " : "", n, power);
+    std::string label = is_named ? shortened(variant) : "";
+    if (n > 0) label += fmt::format("{}n = {}", is_named ? ", " : "", n);
+    label += label.empty() && !power.empty() ? power.substr(2) : power;
     figure.layer(points, fmt::format("with yerrorbars linewidth 1.5 {} title {}",
                                      marker(index++, plot.series.size()), literal(label)));
   }

@@ -71,7 +71,7 @@ std::string summary_csv(std::span<const sim::CellSummary> cells) {
     const sim::Description& risks = cell.risks;
     csv.cell(cell.scenario)
         .cell(cell.variant)
-        .cell(cell.n)
+        .cell(size_text(cell.n))
         .cell(cell.risk)
         .cell(risks.count)
         .cell(cell.failed);
@@ -89,10 +89,19 @@ std::string differences_csv(std::span<const sim::PairedDifference> differences) 
   csv.row("scenario", "variant", "baseline", "n", "risk", "pairs", "mean", "standard_error", "low",
           "high");
   for (const auto& [scenario, variant, baseline, n, risk, found] : differences) {
-    csv.cell(scenario).cell(variant).cell(baseline).cell(n).cell(risk).cell(found.count);
+    csv.cell(scenario).cell(variant).cell(baseline).cell(size_text(n)).cell(risk).cell(found.count);
     end_with(csv, {found.mean, found.standard_error, found.low, found.high});
   }
   return std::move(text).str();
+}
+
+std::vector<OutputFile> study_tables(std::string runs, const sim::StudySummary& summary) {
+  return {
+      {"runs.csv", std::move(runs)},
+      {"rates.csv", summary.rates.empty() && !summary.runs.empty() ? "" : rates_csv(summary.rates)},
+      {"summary.csv", summary_csv(summary.cells)},
+      {"summary.tex", summary_tex(summary.cells)},
+      {"differences.csv", differences_csv(summary.differences)}};
 }
 
 }  // namespace mlpfleet::tool

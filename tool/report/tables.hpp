@@ -4,10 +4,12 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 #include "sim/statistics/rates.hpp"
 #include "sim/study/run.hpp"
 #include "sim/study/study_summary.hpp"
+#include "tool/store/outputs.hpp"
 
 namespace mlpfleet::tool {
 
@@ -18,5 +20,11 @@ std::string summary_csv(std::span<const sim::CellSummary> cells);
 std::string differences_csv(std::span<const sim::PairedDifference> differences);
 /// A document of its own, which also works inside another by \input.
 std::string summary_tex(std::span<const sim::CellSummary> cells);
+
+/// All of a folder's tables. `runs` is the text of the first, runs.csv.
+std::vector<OutputFile> study_tables(std::string runs, const sim::StudySummary& summary);
+
+/// Empty in a study that has no sizes.
+inline std::string size_text(int n) { return n > 0 ? std::to_string(n) : ""; }
 
 }  // namespace mlpfleet::tool

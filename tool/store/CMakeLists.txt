@@ -1,7 +1,9 @@
 find_package(SQLiteCpp REQUIRED)
+find_package(nlohmann_json REQUIRED)
 
 mlpfleet_module(tool_store
-  SOURCES database.cpp folder_lock.cpp outputs.cpp recovery.cpp results.cpp database_copy.cpp store.cpp
+  SOURCES comparison.cpp database.cpp folder_lock.cpp outputs.cpp recovery.cpp results.cpp database_copy.cpp store.cpp
           schema.cpp
   LIBRARIES sim_study SQLiteCpp)
+target_link_libraries(tool_store PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(tool_store PRIVATE MLPFLEET_VERSION="${PROJECT_VERSION}")

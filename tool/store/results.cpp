@@ -15,20 +15,17 @@ namespace {
 
 constexpr int kMaxShards = 100'000;
 
-Database open_for_reading(const std::filesystem::path& folder) {
-  if (!holds_study(folder)) {
-    throw InvalidInput(
-        fmt::format("{} holds no study: it has no {}", folder.string(), schema::kFileName));
-  }
-  return {folder / schema::kFileName, schema::kFormat, Database::Access::read};
-}
-
 /// Runs `work` in one transaction.
 void with_header(Database& file,
                  const std::function<void(SQLite::Database&, const StudyHeader&)>& work) {
   const std::filesystem::path folder = file.path().parent_path();
   file.transact([&](SQLite::Database& database) {
     const std::string design = schema::read_fact(database, "design");
+    if (!schema::read_fact(database, schema::kOutlineFact).empty()) {
+      throw InvalidInput(folder.string() +
+                         " holds a study of mlpfleet.study in Python, which "
+                         "only that function can resume. Of the commands, `report` reads it");
+    }
     if (design.empty()) file.refuse_as_damaged("it has no design");
     const std::string shard = schema::read_fact(database, "shard");
     work(database, {.folder = folder,
@@ -69,6 +66,14 @@ sim::Shard parse_shard(const std::string& text) {
         "a shard is I/N, with I from 0 to N - 1 and N at most {}, not \"{}\"", kMaxShards, text));
   }
   return shard;
+}
+
+Database open_for_reading(const std::filesystem::path& folder) {
+  if (!holds_study(folder)) {
+    throw InvalidInput(
+        fmt::format("{} holds no study: it has no {}", folder.string(), schema::kFileName));
+  }
+  return {folder / schema::kFileName, schema::kFormat, Database::Access::read};
 }
 
 StudyResults read_study(const std::filesystem::path& folder) {

@@ -38,6 +38,7 @@ struct StudyResults : StudyHeader {
 /// study, a damaged one or one of a newer format.
 StudyResults read_study(const std::filesystem::path& folder);
 StudyHeader read_header(const std::filesystem::path& folder);
+Database open_for_reading(const std::filesystem::path& folder);
 /// The same from a file that is open already.
 StudyResults read_study(Database& file);
 StudyHeader read_header(Database& file);

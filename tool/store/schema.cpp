@@ -5,7 +5,8 @@
 #include <sqlite3.h>
 
 #include <bit>
-#include <cstring>
+
+#include "tool/store/rows.hpp"
 
 namespace mlpfleet::tool::schema {
 namespace {
@@ -30,68 +31,6 @@ CREATE TABLE networks (
   parameters BLOB NOT NULL,  -- float32; layer by layer, weights [out][in] and then biases
   PRIMARY KEY (scenario, variant, n, replication));
 )";
-
-/// Binds a statement's parameters from left to right.
-class Binder {
- public:
-  explicit Binder(SQLite::Statement& statement) : statement_(statement) { statement_.reset(); }
-
-  void execute(const auto&... values) {
-    (bind(values), ...);
-    statement_.exec();
-  }
-
- private:
-  void bind(const auto& value) { statement_.bind(++index_, value); }
-  void bind(const sim::RunKey& key) {
-    bind(key.scenario);
-    bind(key.variant);
-    bind(key.n);
-    bind(key.replication);
-  }
-  void bind(const std::optional<double>& value) {
-    value ? bind(*value) : statement_.bind(++index_);
-  }
-  template <class Item>
-  void bind(const std::vector<Item>& items) {
-    const void* bytes = items.empty() ? "" : static_cast<const void*>(items.data());  // Not NULL.
-    statement_.bindNoCopy(++index_, bytes, static_cast<int>(items.size() * sizeof(Item)));
-  }
-
-  SQLite::Statement& statement_;
-  int index_ = 0;
-};
-
-/// Reads a row's columns from left to right.
-class RowReader {
- public:
-  explicit RowReader(SQLite::Statement& statement) : statement_(statement) {}
-
-  void read(auto&... values) { (take(values), ...); }
-
- private:
-  SQLite::Column next() { return statement_.getColumn(index_++); }
-  template <class Whole>
-  void take(Whole& value) {
-    value = static_cast<Whole>(next().getInt64());
-  }
-  void take(double& value) { value = next().getDouble(); }
-  void take(std::string& value) { value = next().getString(); }
-  void take(sim::RunKey& key) { read(key.scenario, key.variant, key.n, key.replication); }
-  void take(std::optional<double>& value) {
-    if (const SQLite::Column column = next(); !column.isNull()) value = column.getDouble();
-  }
-  template <class Item>
-  void take(std::vector<Item>& items) {
-    const SQLite::Column column = next();
-    const void* bytes = column.getBlob();
-    items.resize(column.getBytes() / sizeof(Item));
-    if (!items.empty()) std::memcpy(items.data(), bytes, items.size() * sizeof(Item));
-  }
-
-  SQLite::Statement& statement_;
-  int index_ = 0;
-};
 
 }  // namespace
 

@@ -14,6 +14,8 @@ namespace mlpfleet::tool::schema {
 
 inline constexpr const char* kFileName = "study.sqlite";
 inline constexpr DatabaseFormat kFormat = {"study", 0x4d4c5046 /* MLPF */, 1};
+/// Only a `Comparison` has this fact. Its tables differ from those below.
+inline constexpr const char* kOutlineFact = "outline";
 
 void create(SQLite::Database& database);
 

@@ -31,10 +31,7 @@ Database open_study(const std::filesystem::path& folder, const sim::Design& desi
                     const std::string& baseline) {
   const std::filesystem::path path = folder / schema::kFileName;
   if (!holds_study(folder)) {
-    require_no_outputs(
-        folder, schema::kFileName,
-        {"runs.csv", "rates.csv", "summary.csv", "summary.tex", "differences.csv", "report.html"},
-        {"rates-", "quartiles-", "fit-", "risks-", "learned-", "loss-", "svb-", "sweep-"});
+    require_no_study_outputs(folder);
     Database::create(path, schema::kFormat, [&](SQLite::Database& database) {
       schema::create(database);
       schema::write_fact(database, "design", sim::to_toml(design));
@@ -50,6 +47,13 @@ Database open_study(const std::filesystem::path& folder, const sim::Design& desi
 bool holds_study(const std::filesystem::path& folder) {
   std::error_code error;
   return std::filesystem::exists(folder / schema::kFileName, error);
+}
+
+void require_no_study_outputs(const std::filesystem::path& folder) {
+  require_no_outputs(
+      folder, schema::kFileName,
+      {"runs.csv", "rates.csv", "summary.csv", "summary.tex", "differences.csv", "report.html"},
+      {"rates-", "quartiles-", "fit-", "risks-", "learned-", "loss-", "svb-", "sweep-"});
 }
 
 std::string baseline_name(const Backend& backend) {

@@ -20,6 +20,9 @@ namespace mlpfleet::tool {
 /// Whether the folder has a study.sqlite, sound or not.
 bool holds_study(const std::filesystem::path& folder);
 
+/// Throws `InvalidInput` if a new study there would replace a file.
+void require_no_study_outputs(const std::filesystem::path& folder);
+
 /// The backend's name if it is a baseline, whose bits differ from those of our own; else empty.
 std::string baseline_name(const Backend& backend);
 
