@@ -33,3 +33,5 @@ add_executable(bench_ranks ranks.cpp)
 mlpfleet_target(bench_ranks)
 target_compile_options(bench_ranks PRIVATE -O1)
 target_link_libraries(bench_ranks PRIVATE tool_cluster)
+
+add_subdirectory(gpu)
