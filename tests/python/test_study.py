@@ -2,6 +2,8 @@ import csv
 import itertools
 import multiprocessing
 import os
+import pathlib
+import runpy
 import signal
 import threading
 import weakref
@@ -278,3 +280,11 @@ def test_kills_and_threads_change_nothing(tmp_path, monkeypatch):
     run("killed", 2)
     run("whole", 1)
     assert (tmp_path / "killed/runs.csv").read_bytes() == (tmp_path / "whole/runs.csv").read_bytes()
+
+
+@pytest.mark.parametrize(("name", "runs"), [("fan_gu", 12), ("sharma_kaplan", 24)])
+def test_a_papers_script_runs(tmp_path, monkeypatch, name, runs):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(pathlib.Path(__file__).parents[2] / f"examples/papers/{name}.py"))
+    rows = table(tmp_path / "results" / name / "runs.csv")
+    assert [np.isfinite(float(row["mse"])) for row in rows] == [True] * runs
