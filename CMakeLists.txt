@@ -1,6 +1,12 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(mlpfleet VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Hand-written CPU and GPU kernels for fleets of small ReLU networks")
+
+# Debian's cross-compiler for the test of NEON is older.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16 AND NOT CMAKE_CROSSCOMPILING)
+  message(FATAL_ERROR "mlpfleet needs GCC 16, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}; "
+                      "environment.yml installs it")
+endif()
 
 option(MLPFLEET_BUILD_TOOL "Build the mlpfleet command" ${PROJECT_IS_TOP_LEVEL})
 option(MLPFLEET_BUILD_TESTS "Build the tests" OFF)

@@ -4,9 +4,9 @@ name: mlpfleet
 channels: [conda-forge]
 dependencies:
   # To build the command.
-  - gcc
-  - gxx
-  - cmake
+  - gcc>=16
+  - gxx>=16
+  - cmake>=4.4
   - ninja
   - pkg-config
   - cli11

@@ -72,5 +72,5 @@ set(MLPFLEET_HAS_CUDA ON)
 message(STATUS "mlpfleet: CUDA ${CUDAToolkit_VERSION} found; building for ${CMAKE_CUDA_ARCHITECTURES}")
 
 # The bits must be the CPU's: no fused multiply-add but those written, IEEE division and root, and
-# denormals flushed. CMake 3.25 does not know CUDA's C++20.
-set(MLPFLEET_CUDA_FLAGS -std=c++20 --fmad=false --ftz=true --prec-div=true --prec-sqrt=true)
+# denormals flushed.
+set(MLPFLEET_CUDA_FLAGS --fmad=false --ftz=true --prec-div=true --prec-sqrt=true)

@@ -8,9 +8,13 @@ endif()
 # The settings of every target of ours. All but the language level are private, so none reaches a
 # project that links mlpfleet.
 function(mlpfleet_target target)
+  # nvcc stops at C++20, so the kernels and the installed headers do too.
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
   set_target_properties(${target} PROPERTIES
+    CXX_STANDARD 23
+    CXX_STANDARD_REQUIRED ON
+    CUDA_STANDARD 20
     CXX_EXTENSIONS OFF
     CXX_SCAN_FOR_MODULES OFF
     CXX_VISIBILITY_PRESET hidden

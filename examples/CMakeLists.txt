@@ -1,7 +1,8 @@
 # A project of its own: copy this folder anywhere. It takes an installed mlpfleet, or with
 # -DMLPFLEET_GIT=URL fetches and builds one.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(mlpfleet_examples LANGUAGES C CXX)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 if(MLPFLEET_GIT)
   include(FetchContent)
@@ -12,7 +13,7 @@ else()
 endif()
 
 add_executable(example_c circle.c)
-set_target_properties(example_c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+set_target_properties(example_c PROPERTIES C_STANDARD 23 C_EXTENSIONS OFF)
 target_link_libraries(example_c PRIVATE mlpfleet::mlpfleet)
 
 add_executable(example_cpp ensemble.cpp)

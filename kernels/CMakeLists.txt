@@ -29,7 +29,3 @@ mlpfleet_instruction_set(avx512 kAvx512Kernels "x86-64 with AVX-512F" "x86_64|AM
 
 configure_file(cpu/instruction_sets.cpp.in instruction_sets.cpp @ONLY)
 target_sources(mlpfleet PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/instruction_sets.cpp)
-
-# GCC 12 mistakes the undefined vectors in its own AVX-512 header for uninitialised ones.
-set_property(SOURCE cpu/avx512.cpp TARGET_DIRECTORY mlpfleet APPEND PROPERTY COMPILE_OPTIONS
-             -Wno-uninitialized $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

@@ -16,7 +16,7 @@ namespace mlpfleet::kernels {
 /// Each step of a weight waits for the one before, so this many vectors advance together. With one
 /// more, weights and first moments would not all stay in registers.
 template <Lanes V>
-inline constexpr int kDormantGroup = V::kTileRows* V::kTileColumns / 2 - 1;
+inline constexpr int kDormantGroup = V::kTileRows * V::kTileColumns / 2 - 1;
 
 template <Lanes V>
 MLPFLEET_INLINE bool have_settled(ParameterRows at, int count, const StepCoefficients& step) {
@@ -88,8 +88,7 @@ template <Lanes V>
   Update rule = backlog.rule;
   for (int index = from_step; index < backlog.steps; ++index) {
     rule.step.step_size = backlog.step_sizes[index];
-    update_row<V>(
-        at, count, [](std::ptrdiff_t) { return V(0.0F); }, rule);
+    update_row<V>(at, count, [](std::ptrdiff_t) { return V(0.0F); }, rule);
   }
 }
 

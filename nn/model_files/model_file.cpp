@@ -147,7 +147,7 @@ void read_metadata(const Metadata& metadata, Model& model) {
   require(numbered >= 0 && numbered <= INT32_MAX, "its metadata numbered_columns is malformed");
   model.numbered_columns = static_cast<int>(numbered);
   for_each_part_of_encodings(
-      [&]<class Part>(const char* key, Part ColumnEncoding::*part, bool /*is_in_format_1*/) {
+      [&]<class Part>(const char* key, Part ColumnEncoding::* part, bool /*is_in_format_1*/) {
         std::vector<Part> list;
         read_json(key, list);
         if (list.empty()) return;

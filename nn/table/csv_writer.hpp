@@ -19,7 +19,8 @@ class CsvWriter {
 
   /// The shortest text that reads back as the same value of this type, or inf or nan.
   template <class Number>
-  requires std::is_arithmetic_v<Number> CsvWriter& cell(Number value) {
+    requires std::is_arithmetic_v<Number>
+  CsvWriter& cell(Number value) {
     char digits[32];
     const char* const end = std::to_chars(digits, digits + sizeof digits, value).ptr;
     line_.append(digits, end - digits) += ',';

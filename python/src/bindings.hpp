@@ -60,8 +60,7 @@ class WithoutGil {
 
 /// Runs `work(stop_token)` without the GIL on a thread of its own, while this one looks out for
 /// Ctrl-C, and calls `meanwhile` now and then.
-auto interruptibly(
-    auto&& work, const std::function<void()>& meanwhile = [] {}) {
+auto interruptibly(auto&& work, const std::function<void()>& meanwhile = [] {}) {
   using Result = decltype(work(std::stop_token{}));
   std::packaged_task<Result(std::stop_token)> task(work);
   std::future<Result> result = task.get_future();

@@ -154,9 +154,8 @@ void bind_trainer(nb::module_& module) {
       .def("parameters", &GrowingTrainer::parameters)
       .def("set_parameters",
            [](GrowingTrainer& self, const ArrayIn<float, 1>& values) {
-             self.locked([&](Trainer& trainer) {
-               trainer.set_parameters({values.data(), values.size()});
-             });
+             self.locked(
+                 [&](Trainer& trainer) { trainer.set_parameters({values.data(), values.size()}); });
            })
       .def("state", [](GrowingTrainer& self) { return self.locked(std::mem_fn(&Trainer::state)); })
       .def("set_state", [](GrowingTrainer& self, const TrainerState& state) {

@@ -241,8 +241,7 @@ void bind_training(nb::module_& module) {
            "options"_a, "loss"_a, "samples"_a, "validation"_a.none(), "start"_a.none(),
            "is_verbose"_a)
       .def("untrained_model", [](const HeldTask& task) { return untrained_model(task.view()); })
-      .def(
-          "check", [](const HeldTask& task) { check(task.view()); }, nb::call_guard<WithoutGil>());
+      .def("check", [](const HeldTask& task) { check(task.view()); }, nb::call_guard<WithoutGil>());
   nb::class_<Backend>(module, "Backend")
       .def_prop_ro("name", &Backend::name)
       .def_prop_ro("threads", &Backend::threads)

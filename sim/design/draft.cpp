@@ -131,9 +131,8 @@ void Draft::apply(const Entry& entry) {
 
   std::vector<Field> known = fields(design_.settings);
   for (Field& field : fields(design_)) known.push_back(std::move(field));
-  known.push_back({"scenarios", [&](const Value& v) {
-                     scenarios_ = {read_names(v), entry.place};
-                   }});
+  known.push_back(
+      {"scenarios", [&](const Value& v) { scenarios_ = {read_names(v), entry.place}; }});
   known.push_back({"variants", [&](const Value& v) { variants_ = {read_names(v), entry.place}; }});
   if (entry.path.size() == 1 && is_table(entry) &&
       (entry.path[0] == "scenarios" || entry.path[0] == "variants")) {

@@ -89,8 +89,7 @@ class Compiler {
     text_ = text;
     if (text.find('\0') != std::string::npos) refuse("it holds a zero byte");
     std::string line = text;
-    std::replace_if(
-        line.begin(), line.end(), [](char c) { return c >= '\t' && c <= '\r'; }, ' ');
+    std::replace_if(line.begin(), line.end(), [](char c) { return c >= '\t' && c <= '\r'; }, ' ');
     try {
       parser_.SetExpr(line);
       parser_.Eval();

@@ -20,8 +20,7 @@ constexpr double kWorst = std::numeric_limits<double>::infinity();
 constexpr double kFirstQuartile = 0.25;
 
 std::vector<double> in_order(std::vector<double> values) {
-  std::replace_if(
-      values.begin(), values.end(), [](double x) { return !std::isfinite(x); }, kWorst);
+  std::replace_if(values.begin(), values.end(), [](double x) { return !std::isfinite(x); }, kWorst);
   std::sort(values.begin(), values.end());
   return values;
 }

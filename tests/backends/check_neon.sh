@@ -16,7 +16,7 @@ cmake -S "$root" -B listed -G Ninja --log-level=WARNING -DCMAKE_SYSTEM_NAME=Linu
 printf '#include "%s"\n' "$PWD"/listed/kernels/instruction_sets.cpp \
   "$root"/support/{parallel,process,resources}.cpp "$root"/backends/{,cpu/,host/}*.cpp \
   "$root"/kernels/cpu/portable.cpp "$root"/tests/{helpers/problems,fingerprint/fingerprint}.cpp >rest.cpp
-flags=(-std=c++20 -ffp-contract=off -Wall -Wextra -Werror -Wno-missing-field-initializers
+flags=(-std=c++23 -ffp-contract=off -Wall -Wextra -Werror -Wno-missing-field-initializers
   -I"$root" -I"$root"/{support,kernels,backends}/include)
 aarch64-linux-gnu-g++ "${flags[@]}" -O2 -c "$root/kernels/cpu/neon.cpp"
 aarch64-linux-gnu-g++ "${flags[@]}" -static rest.cpp neon.o -o fingerprint

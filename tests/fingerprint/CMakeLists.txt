@@ -1,5 +1,5 @@
 # A project of its own that takes mlpfleet in as a folder, for builds under other flags.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(fingerprint CXX)
 set(root ${CMAKE_CURRENT_SOURCE_DIR}/../..)
 add_subdirectory(${root} mlpfleet)

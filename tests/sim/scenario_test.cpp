@@ -103,22 +103,14 @@ TEST(Sampling, UniformCoordinatesAreIndependent) {
 TEST(Sampling, FollowsADensityInSeveralVariables) {
   const std::vector<float> inputs =
       Scenario(binary("0.5", 3, "7 * x1 * x3^2")).sample_inputs(1, kDraws);
-  EXPECT_LT(kolmogorov(
-                inputs, [](double x) { return x * x; }, 0, 3),
-            kKolmogorovLimit);
-  EXPECT_LT(kolmogorov(
-                inputs, [](double x) { return x; }, 1, 3),
-            kKolmogorovLimit);
-  EXPECT_LT(kolmogorov(
-                inputs, [](double x) { return x * x * x; }, 2, 3),
-            kKolmogorovLimit);
+  EXPECT_LT(kolmogorov(inputs, [](double x) { return x * x; }, 0, 3), kKolmogorovLimit);
+  EXPECT_LT(kolmogorov(inputs, [](double x) { return x; }, 1, 3), kKolmogorovLimit);
+  EXPECT_LT(kolmogorov(inputs, [](double x) { return x * x * x; }, 2, 3), kKolmogorovLimit);
 }
 
 TEST(Sampling, FollowsADensityThatIsNoProduct) {
   const auto inputs = Scenario(binary("0.5", 2, "x1 + x2 < 1")).sample_inputs(1, kDraws);
-  EXPECT_LT(kolmogorov(
-                inputs, [](double x) { return x * (2 - x); }, 1, 2),
-            kKolmogorovLimit);
+  EXPECT_LT(kolmogorov(inputs, [](double x) { return x * (2 - x); }, 1, 2), kKolmogorovLimit);
 }
 
 TEST(Sampling, TakesAProductApart) {
@@ -127,12 +119,8 @@ TEST(Sampling, TakesAProductApart) {
   const Scenario scenario(binary(
       "0.5", 30, "(x3 + x1 < 1) * (x2 - 2) / (x2 - 2)^3 * exp(-(" + squares + ") / (2 * 0.05^2))"));
   const auto inputs = scenario.sample_inputs(1, kDraws);
-  EXPECT_LT(kolmogorov(
-                inputs, [](double x) { return x * (2 - x); }, 2, 30),
-            kKolmogorovLimit);
-  EXPECT_LT(kolmogorov(
-                inputs, [](double x) { return x / (2 - x); }, 1, 30),
-            kKolmogorovLimit);
+  EXPECT_LT(kolmogorov(inputs, [](double x) { return x * (2 - x); }, 2, 30), kKolmogorovLimit);
+  EXPECT_LT(kolmogorov(inputs, [](double x) { return x / (2 - x); }, 1, 30), kKolmogorovLimit);
   EXPECT_LT(kolmogorov(
                 inputs, [](double x) { return normal_cdf((x - 0.5) / 0.05); }, 29, 30),
             kKolmogorovLimit);
@@ -205,9 +193,9 @@ TEST(Sampling, GivesTheSameBitsOnEveryMachine) {
   };
   for (const Scenario& scenario : {built_in("B1"), built_in("A3"), built_in("C6"),
                                    Scenario({.name = "own",
-                                   .dimension = 2,
-                                   .density = "exp(x1) + x2^1.5",
-                                   .function = "W(0.5, x1) + log(1 + x2)"})}) {
+                                             .dimension = 2,
+                                             .density = "exp(x1) + x2^1.5",
+                                             .function = "W(0.5, x1) + log(1 + x2)"})}) {
     const Dataset data = scenario.sample(
         stream_key(1, scenario.description().name, 2'000, 0, Role::training), 2'000);
     absorb(data.inputs);

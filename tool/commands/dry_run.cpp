@@ -60,7 +60,7 @@ void print_estimates(const sim::Plan& plan, const Backend& backend,
                      const std::vector<sim::Task>& tasks, bool skips, const std::stop_token& stop) {
   const std::vector<TimeRange> ranges = estimate_seconds(plan, backend, stop);
   if (stop.stop_requested()) return;
-  const auto wall_time = [&](double TimeRange::*bound) {
+  const auto wall_time = [&](double TimeRange::* bound) {
     double total = 0;
     for (const sim::Task& task : tasks) total += ranges[task.cell].*bound * task.networks;
     return std::max(total / backend.threads(), ranges[tasks.front().cell].*bound);

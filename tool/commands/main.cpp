@@ -51,8 +51,7 @@ struct AddOption {
     return app.add_flag(option.name, *flag, option.help);
   }
   CLI::Option* operator()(Negated flag) const {
-    return app.add_flag_callback(
-        option.name, [flag] { *flag.value = false; }, option.help);
+    return app.add_flag_callback(option.name, [flag] { *flag.value = false; }, option.help);
   }
   CLI::Option* operator()(const Preset& flag) const {
     return app.add_flag_callback(option.name, flag.apply, option.help);

@@ -59,9 +59,7 @@ class StudyCommand final : public Command {
 
     std::optional<Coordinator> coordinator;
     if (auto link = shard_.empty() ? join_launched_ranks() : nullptr) {
-      if (link->rank() > 0)
-        return work_for_coordinator(
-            *link, [this] { return prepare(); }, stop);
+      if (link->rank() > 0) return work_for_coordinator(*link, [this] { return prepare(); }, stop);
       coordinator.emplace(std::move(link));
     }
     const Assignment assignment = prepare();

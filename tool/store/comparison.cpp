@@ -117,8 +117,7 @@ std::pair<std::string, int> place_of(const Condition& condition) {
       continue;
     }
     std::string word = fmt::format("{}={}", name, value);
-    std::ranges::replace_if(
-        word, [](unsigned char byte) { return byte <= ' '; }, '_');
+    std::ranges::replace_if(word, [](unsigned char byte) { return byte <= ' '; }, '_');
     scenario += (scenario.empty() ? "" : " ") + word;
   }
   return {scenario.empty() ? "data" : scenario, n};

@@ -18,7 +18,7 @@ if(MLPFLEET_HAS_CUDA)
   foreach(architecture ${architectures})
     add_test(NAME MachineCode.HasNoSpillsAndNoDoublesOnSm${architecture}
              COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_machine_code.sh ${architecture}
-                     ${CMAKE_CUDA_COMPILER} ${MLPFLEET_CUDA_FLAGS} -I${PROJECT_SOURCE_DIR}
+                     ${CMAKE_CUDA_COMPILER} -std=c++20 ${MLPFLEET_CUDA_FLAGS} -I${PROJECT_SOURCE_DIR}
                      -I${PROJECT_SOURCE_DIR}/kernels/include ${kernels})
   endforeach()
 else()

@@ -219,9 +219,7 @@ TEST_F(EmulatedCard, AFleetTooLargeForTheCardRunsInWaves) {
     EXPECT_TRUE(have_same_bits(fit_tuned(jobs, {.path = path}), cpu_results(jobs)));
   }
   EXPECT_THAT(
-      [] {
-        fit_tuned({make_job({{2, 5, 2}, 100'000})}, {});
-      },
+      [] { fit_tuned({make_job({{2, 5, 2}, 100'000})}, {}); },
       ThrowsMessage<std::runtime_error>(AllOf(HasSubstr("device 0"), HasSubstr("needs 2 MiB"))));
 }
 
