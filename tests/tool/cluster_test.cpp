@@ -90,7 +90,7 @@ class ThreadLink final : public Link {
     const auto found = std::find_if(box.begin(), box.end(),
                                     [&](const Message& m) { return !tag || m.tag == *tag; });
     if (found == box.end()) return std::nullopt;
-    const Message message = *found;
+    Message message = std::move(*found);
     box.erase(found);
     return message;
   }
