@@ -15,11 +15,23 @@ from . import _core
 Hold = Callable[[NDArray[Any]], NDArray[Any]]
 
 _BLOCK_VALUES = 2**22
+_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
 
 def borrow(array: NDArray[Any]) -> NDArray[Any]:
     """The `Hold` for a training that ends before its caller goes on."""
     return array
+
+
+def is_ready(array: Any) -> bool:
+    """Whether `check_array` would pass it as it is. That takes longer than a small prediction."""
+    return (
+        type(array) is np.ndarray
+        and array.dtype in _FLOATS
+        and array.flags.c_contiguous
+        and array.size > 0
+        and not np.count_nonzero(np.isinf(array))
+    )
 
 
 def dense(rows: Any) -> NDArray[Any]:

@@ -15,10 +15,11 @@ from sklearn.utils import check_consistent_length, check_random_state, check_sca
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _core
-from ._arrays import Data, Hold, blocks, dense, read_weights
+from ._arrays import Data, Hold, is_ready, read_weights
 from ._columns import Table, read_table
 from ._fitting import Job
 from ._parameters import backend_named, count, flag
+from ._prediction import predict
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -109,7 +110,8 @@ class Estimator(BaseEstimator):
         targets: NDArray[Any],
         weights: NDArray[np.float64] | None,
     ) -> Data:
-        check_consistent_length(table.rows, targets)
+        if table.rows.shape[0] != len(targets):
+            check_consistent_length(table.rows, targets)
         keeps_all = flag("keep_row_numbers", self.keep_row_numbers) or not table.is_frame
         usual = _core.ColumnUse.kept if keeps_all else _core.ColumnUse.automatic
         # A fitted model has its encodings.
@@ -142,6 +144,11 @@ class Estimator(BaseEstimator):
 
     def _table(self, X: Any, *, reset: bool) -> tuple[Table, list[str]]:
         """Also gives the columns' names, if they have any that tell them apart."""
+        if is_ready(X) and X.ndim == 2 and not hasattr(self, "feature_names_in_"):
+            if reset:
+                self.n_features_in_: int = X.shape[1]
+            if X.shape[1] == getattr(self, "n_features_in_", None):
+                return Table(X, {}, False), []
         if not reset and self._finds_columns_by_name(X):
             return read_table(X[self._model.input_names], self), self._model.input_names
         table = read_table(X, self)
@@ -179,7 +186,7 @@ class Estimator(BaseEstimator):
 
     def _adopt(self, model: _core.Model) -> None:
         self._model = model
-        self.n_features_in_: int = getattr(self, "n_features_in_", model.columns)
+        self.n_features_in_ = getattr(self, "n_features_in_", model.columns)
         self.n_outputs_ = model.shape.widths[-1]
 
     def _note_columns(self, notes: list[_core.ColumnNote]) -> None:
@@ -199,24 +206,20 @@ class Estimator(BaseEstimator):
         return model
 
     def _outputs(self, X: ArrayLike, *, logarithms: bool = False) -> NDArray[np.float64]:
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
         table, names = self._table(X, reset=False)
         rows = table.rows
         is_plain = not table.texts and (not names or names == self._model.input_names)
         columns = [] if is_plain else table.columns(names, [_core.ColumnUse.kept] * rows.shape[1])
-        predict = self._backend().predict
-        parts, counts = zip(
-            *(
-                predict(self._model, dense(rows[block]), columns, logarithms)
-                for block in blocks(rows)
-            ),
-            strict=True,
+        outputs, counts = predict(
+            self._model, self.backend, self.n_threads, rows, columns, logarithms
         )
-        if any(map(any, counts)):
-            self._warn_of_unfamiliar_columns(np.sum(counts, axis=0), rows.shape[0])
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+        if counts:
+            self._warn_of_unfamiliar_columns(counts, rows.shape[0])
+        return outputs
 
-    def _warn_of_unfamiliar_columns(self, counts: NDArray[np.intp], rows: int) -> None:
+    def _warn_of_unfamiliar_columns(self, counts: list[int], rows: int) -> None:
         names = self._model.input_names or range(len(counts))
         if rows >= 10 and (
             strange := [name for name, n in zip(names, counts, strict=True) if n > 0.9 * rows]

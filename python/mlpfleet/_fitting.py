@@ -37,21 +37,25 @@ def print_epoch(epoch: int, loss: float, validation_loss: float, prefix: str = "
     print(f"{prefix}Iteration {epoch}, loss = {loss:.8f}{held_out}")
 
 
-def _train_fleet(jobs: list[Job], indices: list[int]) -> list[_core.TrainResult]:
+def _train_fleet(
+    jobs: list[Job], indices: list[int], poll: Callable[[], None]
+) -> list[_core.TrainResult]:
     def report(task: int, epoch: int, loss: float, validation_loss: float) -> None:
         print_epoch(epoch, loss, validation_loss, f"Job {indices[task]}: " if len(jobs) > 1 else "")
 
-    return jobs[indices[0]].backend.train([jobs[index].task for index in indices], report)
+    return jobs[indices[0]].backend.train([jobs[index].task for index in indices], report, poll)
 
 
-def results_of(jobs: list[Job]) -> dict[int, _core.TrainResult]:
-    """Trains a fleet on each backend, and leaves the estimators as they are."""
+def results_of(
+    jobs: list[Job], poll: Callable[[], None] = lambda: None
+) -> dict[int, _core.TrainResult]:
+    """Trains a fleet on each backend, and changes no estimator. `poll` may raise, to stop it."""
     fleets: dict[_core.Backend, list[int]] = defaultdict(list)
     for index, job in enumerate(jobs):
         fleets[job.backend].append(index)
     results: dict[int, _core.TrainResult] = {}
     for indices in fleets.values():
-        results.update(zip(indices, _train_fleet(jobs, indices), strict=True))
+        results.update(zip(indices, _train_fleet(jobs, indices, poll), strict=True))
     return results
 
 

@@ -39,7 +39,9 @@ def joins_fleets(estimator: Any) -> bool:
 def job_of(estimator: Any, X: Any, y: ArrayLike, arguments: dict[str, Any], hold: Hold) -> Job:
     """A pipeline's earlier steps are fitted as clones, which take their places after training."""
     if not isinstance(estimator, Pipeline):
-        if unknown := arguments.keys() - inspect.signature(estimator.fit).parameters.keys():
+        if arguments and (
+            unknown := arguments.keys() - inspect.signature(estimator.fit).parameters.keys()
+        ):
             raise ValueError(f"fit takes no argument {unknown.pop()!r}")
         return _network_in(estimator)._job(X, y, hold, **arguments)
     *earlier, (last_name, last) = estimator.steps

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from . import _core
 from ._parameters import count
-from ._study_data import Generate, Method
+from ._study_data import Generate, Method, restoring_numpy_random
 from ._study_plan import Plan, key_of, values_of
 from ._study_risks import (
     Score,
@@ -64,6 +64,7 @@ def study(
         store = stack.enter_context(contextlib.closing(_core.Store(folder)))
         # The sums of BLAS and OpenMP depend on their threads. Our own do not.
         stack.enter_context(threadpool_limits(1))
+        stack.enter_context(restoring_numpy_random())
         stored, finished = store.read()
         if finished:
             plan.require_same(stored, os.fspath(folder))

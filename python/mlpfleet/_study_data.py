@@ -32,10 +32,9 @@ class Condition:
 
 
 @contextlib.contextmanager
-def seeding_numpy(seed: int) -> Iterator[None]:
-    """For code that draws from `np.random` itself, as a `KFold` without a `random_state` does."""
+def restoring_numpy_random() -> Iterator[None]:
+    """A study seeds `np.random`, for code such as a `KFold` without a `random_state`."""
     before = np.random.get_state()
-    np.random.seed(seed)
     try:
         yield
     finally:
@@ -53,8 +52,8 @@ class Replication(NamedTuple):
     def draw(cls, generate: Generate, condition: Condition, seed: int, index: int) -> "Replication":
         for_data, for_others = condition.seeds(seed, index).spawn(2)
         global_seed, method_seed = (int(word >> 1) for word in for_others.generate_state(2))
-        with seeding_numpy(global_seed):
-            drawn = generate(np.random.default_rng(for_data), **condition.values)
+        np.random.seed(global_seed)
+        drawn = generate(np.random.default_rng(for_data), **condition.values)
         if not isinstance(drawn, tuple | list) or len(drawn) != 4:
             raise ValueError("generate must return four things: X, y, X_test and truth")
         # The generator may fill the same arrays again while these wait for their fleet.
@@ -87,6 +86,8 @@ class Method:
             raise TypeError(f"the method {name!r} must be an estimator, such as Ridge()")
         self.name = name
         self.estimator = clone(estimator)
+        # Such a one changes neither its parameters nor its arguments.
+        self.is_plain_network = type(estimator).__module__.startswith("mlpfleet.")
         self._unseeded = sorted(
             parameter
             for parameter, value in self.estimator.get_params().items()
@@ -95,9 +96,12 @@ class Method:
 
     def seeded(self, seed: int) -> Any:
         """Parts of one estimator get seeds of their own, so that a committee's members differ."""
+        if self.is_plain_network:  # clone and set_params take as long as a small one's training.
+            estimator = copy.copy(self.estimator)
+            if self._unseeded:
+                estimator.random_state = seed
+            if not hasattr(estimator.random_state, "randint"):
+                return estimator
         estimator = clone(self.estimator)
-        if self._unseeded == ["random_state"] and hasattr(estimator, "random_state"):
-            estimator.random_state = seed  # set_params takes as long as a small network's training.
-        elif self._unseeded:
-            estimator.set_params(**{name: seed + k for k, name in enumerate(self._unseeded)})
+        estimator.set_params(**{name: seed + k for k, name in enumerate(self._unseeded)})
         return estimator

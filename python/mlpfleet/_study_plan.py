@@ -1,5 +1,6 @@
 """The runs that a study asks for, beside those that its folder holds."""
 
+import contextlib
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -129,15 +130,12 @@ class Plan:
         if runs:
             store.put_outline(outline)
         done = [key in runs for condition in self.combinations() for key in self._keys(condition)]
-        runner = Runner(self.risk_names, save)
-        with tqdm(total=len(done), initial=sum(done), unit="run", disable=not progress) as bar:
-            try:
-                for condition in self.combinations():
-                    if not all(key in runs for key in self._keys(condition)):
-                        self._compute_at(condition, runs, runner, sketches)
-                runner.train_fleet()
-            finally:
-                runner.flush()
+        bar = tqdm(total=len(done), initial=sum(done), unit="run", disable=not progress)
+        with bar, contextlib.closing(Runner(self.risk_names, save)) as runner:
+            for condition in self.combinations():
+                if not all(key in runs for key in self._keys(condition)):
+                    self._compute_at(condition, runs, runner, sketches)
+            runner.finish()
 
     def rows(self, runs: Mapping[_RunKey, _core.ComparedRun]) -> Iterator[dict[str, Any]]:
         for condition in self.combinations():

@@ -5,23 +5,25 @@ import copy
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from . import _core
 from ._arrays import borrow
-from ._base import Estimator
 from ._fitting import Job, results_of
 from ._fleet import job_of, joins_fleets
-from ._study_data import Method, Replication, seeding_numpy
+from ._study_data import Method, Replication
 from ._study_risks import Scorer
 
 # A fleet is trained once its data take this much for each thread.
-_BYTES_FOR_A_THREAD = 2**26
+_BYTES_FOR_A_THREAD = 2**25
 # A fleet's last networks leave threads idle, and a kill loses all of it. So a CPU's fleet has a few
 # networks for each thread, or as many as this time allows.
 _NETWORKS_FOR_A_THREAD = 8
-_SECONDS_FOR_A_FLEET = 1.0
+_SECONDS_FOR_A_FLEET = 0.25
 _NETWORKS_FOR_A_GPU = 2048
 _SECONDS_BETWEEN_WRITES = 0.25
 
@@ -29,25 +31,33 @@ _SECONDS_BETWEEN_WRITES = 0.25
 @dataclass
 class _Attempt:
     run: _core.ComparedRun
+    method: Method
     data: Replication
     scorer: Scorer
     estimator: Any = None
 
     def own(self, array: Any) -> Any:
-        """A copy, unless the estimator is known to leave its arguments alone."""
-        is_ours = isinstance(self.estimator, Estimator) and joins_fleets(self.estimator)
-        return array if is_ours else copy.deepcopy(array)
+        """A method may change its arguments."""
+        return array if self.method.is_plain_network else copy.deepcopy(array)
 
 
-@dataclass
+_Fleet = list[tuple[_Attempt, Job]]
+
+
 class Runner:
-    risk_names: Sequence[str]
-    save: Callable[[list[_core.ComparedRun]], None]
-    _fleet: list[tuple[_Attempt, Job]] = field(default_factory=list)
-    _fleet_bytes: int = 0
-    _seconds_a_network: float = math.inf
-    _unsaved: list[_core.ComparedRun] = field(default_factory=list)
-    _last_save: float = field(default_factory=time.monotonic)
+    """One fleet trains in the background, while the next is drawn and the last is scored."""
+
+    def __init__(self, risk_names: Sequence[str], save: Callable[[list[_core.ComparedRun]], None]):
+        self._risk_names = risk_names
+        self._save = save
+        self._fleet: _Fleet = []
+        self._fleet_bytes = 0
+        self._background = ThreadPoolExecutor(1)
+        self._training: tuple[_Fleet, Future[dict[int, _core.TrainResult]]] | None = None
+        self._is_closed = False
+        self._seconds_a_network = math.inf
+        self._unsaved: list[_core.ComparedRun] = []
+        self._last_save = time.monotonic()
 
     def add(
         self, data: Replication, scorer: Scorer, runs: list[tuple[Method, _core.ComparedRun]]
@@ -56,8 +66,8 @@ class Runner:
         waiting = len(self._fleet)
         for method, run in runs:
             run.constant_risk = scorer.constant_risk
-            attempt = _Attempt(run, data, scorer)
-            with self._catching(attempt), seeding_numpy(data.method_seed):
+            attempt = _Attempt(run, method, data, scorer)
+            with self._attempting(attempt):
                 estimator = attempt.estimator = method.seeded(data.method_seed)
                 X, y = attempt.own(data.X), attempt.own(data.y)
                 if joins_fleets(estimator):
@@ -69,34 +79,60 @@ class Runner:
                     estimator.fit(X, y)
                     self._score(attempt)
             if time.monotonic() - self._last_save > _SECONDS_BETWEEN_WRITES:
-                self.flush()
+                self._flush()
         if len(self._fleet) > waiting:
             self._fleet_bytes += data.bytes()
-            if self._fleet_is_full():
-                self.train_fleet()
+        if self._fleet and self._fleet_is_full():
+            self._advance(self._fleet)
+        elif self._training and self._training[1].done():
+            self._advance([])
 
-    def train_fleet(self) -> None:
-        fleet, self._fleet, self._fleet_bytes = self._fleet, [], 0
-        self.flush()
-        start = time.monotonic()
-        results = results_of([job for _, job in fleet])
-        self._seconds_a_network = (time.monotonic() - start) / max(len(fleet), 1)
-        for index, (attempt, job) in enumerate(fleet):
+    def finish(self) -> None:
+        while self._fleet or self._training:
+            self._advance(self._fleet)
+
+    def close(self) -> None:
+        """Abandons any training, and saves the runs that are complete."""
+        self._is_closed = True
+        self._background.shutdown()
+        self._flush()
+
+    def _advance(self, fleet: _Fleet) -> None:
+        """Waits for the fleet in training, starts this one, and scores that."""
+        trained, results = [], {}
+        if self._training:
+            self._flush()
+            trained, results = self._training[0], self._training[1].result()
+            self._training = None
+        if fleet:
+            self._training = fleet, self._background.submit(self._train, fleet)
+            self._fleet, self._fleet_bytes = [], 0
+        for index, (attempt, job) in enumerate(trained):
             result = results.pop(index)
             if result.fit.stop_reason == _core.StopReason.diverged:
                 self._fail(attempt, f"the network {result.fit.describe_divergence()}")
                 continue
             if result.fit.collapsed:
                 attempt.run.failed, attempt.run.error = True, "the network collapsed to a constant"
-            with self._catching(attempt), seeding_numpy(attempt.data.method_seed):
+            with self._attempting(attempt):
                 job.finish(result)
                 self._score(attempt)
-        self.flush()
+        self._flush()
 
-    def flush(self) -> None:
+    def _train(self, fleet: _Fleet) -> dict[int, _core.TrainResult]:
+        def poll() -> None:
+            if self._is_closed:
+                raise CancelledError
+
+        start = time.monotonic()
+        results = results_of([job for _, job in fleet], poll)
+        self._seconds_a_network = (time.monotonic() - start) / len(fleet)
+        return results
+
+    def _flush(self) -> None:
         runs, self._unsaved = self._unsaved, []
         if runs:
-            self.save(runs)
+            self._save(runs)
         self._last_save = time.monotonic()
 
     def _fleet_is_full(self) -> bool:
@@ -121,7 +157,8 @@ class Runner:
             self._record(attempt.run, risks)
 
     @contextlib.contextmanager
-    def _catching(self, attempt: _Attempt) -> Iterator[None]:
+    def _attempting(self, attempt: _Attempt) -> Iterator[None]:
+        np.random.seed(attempt.data.method_seed)
         try:
             yield
         except MemoryError:
@@ -132,9 +169,9 @@ class Runner:
     def _fail(self, attempt: _Attempt, reason: str) -> None:
         attempt.run.failed = True
         attempt.run.error = " ".join(reason.split())[:300].encode(errors="replace").decode()
-        self._record(attempt.run, [math.inf] * len(self.risk_names))
+        self._record(attempt.run, [math.inf] * len(self._risk_names))
 
     def _record(self, run: _core.ComparedRun, risks: Sequence[float]) -> None:
-        by_name = dict(zip(self.risk_names, risks, strict=True))
+        by_name = dict(zip(self._risk_names, risks, strict=True))
         run.risks = [by_name.get(name) for name in _core.RISK_NAMES]
         self._unsaved.append(run)

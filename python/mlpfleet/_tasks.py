@@ -13,6 +13,7 @@ from sklearn.utils import assert_all_finite, check_array, check_consistent_lengt
 from sklearn.utils.multiclass import check_classification_targets
 
 from . import _core
+from ._arrays import is_ready
 from ._base import Estimator
 from ._columns import as_array, is_missing
 from ._layers import response_axes
@@ -33,6 +34,9 @@ _LABEL_PARSERS: dict[_core.LabelType, Callable[[str], object]] = {
 
 
 def as_matrix(y: ArrayLike) -> NDArray[np.float64]:
+    if is_ready(y) and np.ndim(y) in (1, 2):
+        targets = np.asarray(y, dtype=np.float64)
+        return targets.reshape(len(targets), -1)
     targets = check_array(
         y,
         ensure_2d=False,

@@ -65,7 +65,7 @@ void bind_models(nb::module_& module) {
       .def(nb::init<std::vector<double>, std::vector<double>>())
       .def_ro("mean", &Scaling::mean)
       .def_ro("scale", &Scaling::scale);
-  nb::class_<Model>(module, "Model")
+  nb::class_<Model>(module, "Model", nb::is_weak_referenceable())
       .def("__init__",
            [](Model* model, const Shape& shape, std::uint64_t seed,
               const std::string& initialisation) {
@@ -77,6 +77,11 @@ void bind_models(nb::module_& module) {
       .def_rw("target_names", &Model::target_names)
       .def_ro("numbered_columns", &Model::numbered_columns)
       .def_prop_ro("columns", &Model::columns)
+      .def_prop_ro("outputs", [](const Model& model) { return model.network.shape.outputs(); })
+      .def_prop_ro("size",
+                   [](const Model& model) {
+                     return (model.other_members.size() + 1) * model.network.parameters.size();
+                   })
       .def_prop_ro("members", [](const Model& model) { return model.other_members.size() + 1; })
       .def_prop_ro(
           "is_ensemble",

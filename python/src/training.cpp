@@ -79,8 +79,9 @@ using EpochReport =
     std::function<void(std::size_t task, int epoch, float loss, float validation_loss)>;
 
 /// Reports on the verbose tasks from the caller's thread, so that no worker waits for the GIL.
+/// That thread also calls `poll` now and then, whose exception stops the training.
 std::vector<TrainResult> train_tasks(const Backend& backend, const std::vector<HeldTask>& held,
-                                     const EpochReport& report) {
+                                     const EpochReport& report, const std::function<void()>& poll) {
   std::mutex mutex;
   std::vector<std::function<void()>> waiting;
   std::vector<TrainTask> tasks;
@@ -99,6 +100,7 @@ std::vector<TrainResult> train_tasks(const Backend& backend, const std::vector<H
   return interruptibly([&](const std::stop_token& stop) { return train(backend, tasks, stop); },
                        [&] {
                          for (const auto& line : take_waiting()) line();
+                         poll();
                        });
 }
 
@@ -116,22 +118,30 @@ std::tuple<TrainResult, TrainerState, std::size_t, double> train_piece(const Bac
 }
 
 /// Without `columns`, they are unnamed numbers, which may be missing. Also returns the counts of
-/// unfamiliar values.
-std::tuple<ArrayOut<double>, std::vector<std::size_t>> predict_rows(const Backend& backend,
-                                                                    const Model& model,
-                                                                    const FloatRows& inputs,
-                                                                    std::vector<Column> columns,
-                                                                    bool logarithms) {
+/// unfamiliar values, or none if all are 0. Work that `is_brief` does not answer Ctrl-C.
+std::tuple<ArrayOut<double>, std::vector<std::size_t>> predict_rows(
+    ModelPredictor& predictor, const FloatRows& inputs, std::vector<Column> columns,
+    std::size_t width, bool logarithms, bool is_brief) {
   columns.resize(columns_of(inputs));
   const std::size_t rows = count_of(inputs);
-  const std::size_t width = model.network.shape.outputs();
   std::vector<double> outputs(rows * width);
-  std::vector<std::size_t> unfamiliar = interruptibly([&](const std::stop_token& stop) {
-    ModelPredictor predictor(backend, model);
+  const std::span counts = predictor.unfamiliar_values();
+  std::vector unfamiliar(counts.begin(), counts.end());
+  const auto predict = [&](const std::stop_token& stop) {
     predictor.predict(values_of(inputs), columns, std::span(outputs),
                       logarithms ? Output::log_probabilities : Output::values, stop);
-    return std::vector(predictor.unfamiliar_values().begin(), predictor.unfamiliar_values().end());
-  });
+  };
+  if (is_brief) {
+    const WithoutGil released;
+    predict({});
+  } else {
+    interruptibly(predict);
+  }
+  if (std::ranges::equal(counts, unfamiliar)) {
+    unfamiliar.clear();
+  } else {
+    std::ranges::transform(counts, unfamiliar, unfamiliar.begin(), std::minus());
+  }
   return {to_numpy(std::move(outputs), {rows, width}), std::move(unfamiliar)};
 }
 
@@ -246,7 +256,10 @@ void bind_training(nb::module_& module) {
       .def_prop_ro("name", &Backend::name)
       .def_prop_ro("threads", &Backend::threads)
       .def("train", train_tasks)
-      .def("train_on_piece", train_piece)
+      .def("train_on_piece", train_piece);
+  nb::class_<ModelPredictor>(module, "Predictor")
+      .def(nb::init<const Backend&, const Model&>(), nb::keep_alive<1, 2>(),
+           nb::call_guard<WithoutGil>())
       .def("predict", predict_rows);
   module.def("make_backend", [](const std::string& name, int threads) {
     return make_backend(name, {.threads = threads});

@@ -6,6 +6,7 @@ import sys
 import threading
 import tomllib
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -277,3 +278,13 @@ def test_a_forked_process_can_train_after_its_parent():
 def test_a_batch_size_above_the_rows_takes_them_all():
     huge, whole = (MLPClassifier(batch_size=size, random_state=0) for size in (10**7, len(X)))
     np.testing.assert_array_equal(huge.fit(X, y).coefs_[0], whole.fit(X, y).coefs_[0])
+
+
+def test_small_predictions_follow_the_weights_and_agree_across_threads():
+    X = np.random.default_rng(0).normal(size=(600, 3))
+    model = MLPRegressor((16,), max_iter=3, n_iter_no_change=None).fit(X, X[:, 0])
+    for _ in range(2):
+        with ThreadPoolExecutor(4) as pool:
+            singly = list(pool.map(model.predict, X[:, None]))
+        assert np.array_equal(np.ravel(singly), model.predict(X))
+        model.partial_fit(X, -X[:, 0])

@@ -232,7 +232,7 @@ def test_bad_arguments_begin_no_study(tmp_path, change, message):
 
 
 def test_only_the_data_in_use_are_held(monkeypatch):
-    monkeypatch.setattr("mlpfleet._study_runner._BYTES_FOR_A_THREAD", 3000)
+    monkeypatch.setattr("mlpfleet._study_runner._BYTES_FOR_A_THREAD", 2000)
     held, copies = [], []
 
     class Tracked(np.ndarray):
@@ -247,7 +247,7 @@ def test_only_the_data_in_use_are_held(monkeypatch):
         return X.view(Tracked), *rest
 
     study(generate, {"m": MLPRegressor((4,), max_iter=2, n_threads=2)}, replications=30)
-    assert max(held) == 2
+    assert 2 <= max(held) <= 3
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")

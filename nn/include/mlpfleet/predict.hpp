@@ -19,6 +19,8 @@ class MLPFLEET_API ModelPredictor {
   using Outputs = std::variant<std::span<float>, std::span<double>>;
 
   ModelPredictor(const Backend& backend, const Model& model);
+  ModelPredictor(ModelPredictor&&) = default;
+  ModelPredictor& operator=(ModelPredictor&&) = default;
 
   /// `inputs` is [samples][inputs] and `outputs` is [samples][outputs], both in the data's own
   /// units. An input that is not finite, or so large that an output is not, throws `InvalidInput`.
