@@ -56,8 +56,10 @@ def study(
         count("replications", replications),
         score,
         int(check_scalar(seed, "seed", Integral, min_val=0)),
+        summary,
+        log_power,
     )
-    outline = plan.outline(_core.Outline(), summary, log_power)
+    plan.outline(_core.Outline(), [])  # Refuses a study past the limits.
     inspect.signature(generate).bind(None, **plan.conditions)
     with contextlib.ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out
@@ -66,10 +68,13 @@ def study(
         stack.enter_context(threadpool_limits(1))
         stack.enter_context(restoring_numpy_random())
         stored, finished = store.read()
+        broken = plan.broken_methods(finished)
+        runs = {key_of(run): run for run in finished if run.method not in broken}
+        plan.require_same(stored, runs, os.fspath(folder))
+        outline = plan.outline(stored, runs)
         if finished:
-            plan.require_same(stored, os.fspath(folder))
-            outline = plan.outline(stored, summary, log_power)
-        runs = {key_of(run): run for run in finished}
+            store.forget(sorted(broken))
+            store.put_outline(outline)
         plan.compute(store, outline, runs, progress)
         messages = [] if out is None else store.publish()
     for message in messages:

@@ -4,14 +4,13 @@ import contextlib
 import copy
 import hashlib
 import json
-import pickle
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
 
-from ._study_settings import text_of
+from ._study_settings import arrays_in, text_of
 
 Generate = Callable[..., tuple[Any, Any, Any, Any]]
 
@@ -21,9 +20,7 @@ class Condition:
 
     def __init__(self, values: Mapping[str, Any]) -> None:
         self.values = dict(values)
-        self.texts = {
-            name: text_of(int(value) if name == "n" else value) for name, value in values.items()
-        }
+        self.texts = {name: text_of(value) for name, value in values.items()}
         self.label = ", ".join(f"{name}={text}" for name, text in sorted(self.texts.items()))
 
     def seeds(self, seed: int, replication: int) -> np.random.SeedSequence:
@@ -62,7 +59,12 @@ class Replication(NamedTuple):
         return cls(X, y, X_test, truth, method_seed)
 
     def bytes(self) -> int:
-        return sum(getattr(part, "nbytes", None) or len(pickle.dumps(part)) for part in self[:4])
+        return sum(map(bytes_of, arrays_in(self[:4])))
+
+
+def bytes_of(array: Any) -> int:
+    """A frame and a sparse matrix know only how many values they hold."""
+    return int(getattr(array, "nbytes", None) or 12 * array.size)
 
 
 def require_same_rows(name: str, array: Any, other_name: str, other: Any) -> None:

@@ -1,8 +1,9 @@
 """The runs that a study asks for, beside those that its folder holds."""
 
+import ast
 import contextlib
 import itertools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -18,7 +19,7 @@ from ._study_risks import (
     users_scorer,
 )
 from ._study_runner import Runner
-from ._study_settings import describe, differences, sketch, sketches_agree
+from ._study_settings import describe, differences, sketch, sketches_agree, text_of
 
 _OTHER_COLUMNS = {"method", "replication", "failed", "error", *_core.RISK_NAMES}
 _RunKey = tuple[str, int, str, int]
@@ -37,7 +38,8 @@ def values_of(name: str, values: Any) -> list[Any]:
         isinstance(n, Real) and 1 <= float(n) < 2**31 and n % 1 == 0 for n in listed
     ):
         raise ValueError(f"the condition n is a sample size, so it cannot be {listed}")
-    texts = [Condition({name: value}).texts[name] for value in listed]
+    listed = list(map(int, listed)) if name == "n" else listed
+    texts = list(map(text_of, listed))
     if len(set(texts)) < len(texts):
         raise ValueError(f"the condition {name} has a value twice: {', '.join(texts)}")
     return listed
@@ -51,6 +53,24 @@ def _union(older: Sequence[str], newer: Iterable[str]) -> list[str]:
     return list(dict.fromkeys([*older, *newer]))
 
 
+def _combinations(conditions: Mapping[str, Sequence[Any]]) -> Iterator[Condition]:
+    for values in itertools.product(*conditions.values()):
+        yield Condition(dict(zip(conditions, values, strict=True)))
+
+
+def _value_of(text: str) -> Any:
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        return text
+
+
+def _settings_of(stored: _core.Outline, runs: Collection[_RunKey]) -> dict[str, str]:
+    """Those that the runs depend on."""
+    idle = tuple(f"methods[{name!r}]" for name in set(stored.methods) - {key[2] for key in runs})
+    return {k: v for k, v in stored.settings.items() if runs and not k.startswith(idle)}
+
+
 @dataclass
 class Plan:
     generate: Generate
@@ -59,6 +79,8 @@ class Plan:
     replications: int
     score: Score | None
     seed: int
+    summary: str
+    log_power: float
 
     def __post_init__(self) -> None:
         self.risk_names = risk_names(self.methods, self.score)
@@ -72,34 +94,62 @@ class Plan:
             self.settings.update(describe(f"methods[{method.name!r}]", method.estimator))
 
     def combinations(self) -> Iterator[Condition]:
-        for values in itertools.product(*self.conditions.values()):
-            yield Condition(dict(zip(self.conditions, values, strict=True)))
+        return _combinations(self.conditions)
 
-    def outline(self, stored: _core.Outline, summary: str, log_power: float) -> _core.Outline:
-        """Covers both the stored study and this one."""
-        texts = dict(stored.conditions)
+    def outline(self, stored: _core.Outline, runs: Collection[_RunKey]) -> _core.Outline:
+        """Covers this study and the stored runs, but nothing that was only asked for earlier."""
+        places = {key[:2] for key in runs}
+        begun = [
+            c.texts
+            for c in _combinations(dict(stored.conditions))
+            if _core.place_of(c.texts) in places
+        ]
+        texts = {name: [own[name] for own in begun] for name, _ in stored.conditions if runs}
         for name, values in self.conditions.items():
-            own = (Condition({name: value}).texts[name] for value in values)
-            texts[name] = _union(texts.get(name, []), own)
+            texts[name] = _union(texts.get(name, []), map(text_of, values))
+        methods = {key[2] for key in runs} | {method.name for method in self.methods}
+        names = _union(stored.methods, (method.name for method in self.methods))
         outline = _core.Outline()
         outline.conditions = list(texts.items())
-        outline.methods = _union(stored.methods, (method.name for method in self.methods))
-        outline.replications = max(stored.replications, self.replications)
-        outline.settings = self.settings | stored.settings
-        outline.set_rates(summary, log_power)
+        outline.methods = [name for name in names if name in methods]
+        outline.replications = max([self.replications, *(key[3] + 1 for key in runs)])
+        outline.settings = self.settings | _settings_of(stored, runs)
+        outline.set_rates(self.summary, self.log_power)
         outline.check()
         return outline
 
-    def require_same(self, stored: _core.Outline, folder: str) -> None:
-        settings = stored.settings
+    def broken_methods(self, runs: Iterable[_core.ComparedRun]) -> set[str]:
+        """Those of this study whose every stored run raised an exception. They start afresh."""
+        working = {
+            run.method for run in runs if not run.failed or run.error.startswith("the network")
+        }
+        return {method.name for method in self.methods} - working
+
+    def require_same(self, stored: _core.Outline, runs: Collection[_RunKey], folder: str) -> None:
+        settings = _settings_of(stored, runs)
         if found := differences(settings, self.settings):
             raise ValueError(
                 f"{folder} holds a study with other settings (its own come first). Use another "
                 "folder, or for a changed method another name.\n" + "\n".join(found[:10])
             )
-        for condition in self.combinations():
-            earlier = settings.get(f"data[{condition.label}]")
-            if earlier and not sketches_agree(earlier, _sketch_of(self._draw(condition, 0))):
+
+        def is_sketched(condition: Condition) -> bool:
+            return f"data[{condition.label}]" in settings
+
+        checked = list(filter(is_sketched, self.combinations()))
+        if runs and not checked:
+            values = {name: list(map(_value_of, texts)) for name, texts in stored.conditions}
+            checked = list(filter(is_sketched, _combinations(values)))[:1]
+            try:
+                self._draw(checked[0], 0)
+            except Exception as error:
+                raise ValueError(
+                    f"{folder} holds none of these conditions; add one that it holds, which "
+                    "shows whether generate is the same"
+                ) from error
+        for condition in checked:
+            earlier = settings[f"data[{condition.label}]"]
+            if not sketches_agree(earlier, _sketch_of(self._draw(condition, 0))):
                 raise ValueError(
                     f"{folder} holds a study of other data: generate({condition.label}) has "
                     "changed, or its randomness is not all from rng. Use another folder"
@@ -127,8 +177,6 @@ class Plan:
             runs.update((key_of(run), run) for run in finished)
             bar.update(len(finished))
 
-        if runs:
-            store.put_outline(outline)
         done = [key in runs for condition in self.combinations() for key in self._keys(condition)]
         bar = tqdm(total=len(done), initial=sum(done), unit="run", disable=not progress)
         with bar, contextlib.closing(Runner(self.risk_names, save)) as runner:

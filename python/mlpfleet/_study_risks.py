@@ -1,6 +1,7 @@
 """The three ways to score a fitted method on a replication."""
 
 import copy
+import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -25,8 +26,15 @@ class Scorer(NamedTuple):
 
 def risk_names(methods: Sequence[Method], score: Score | None) -> tuple[str, ...]:
     if score is not None:
-        if not callable(score):
-            raise TypeError("score must be a function of (estimator, X_test, truth)")
+        if type(score).__module__.startswith("sklearn."):
+            raise ValueError(
+                "a score is a risk, but scikit-learn's scorers rise with a better fit; "
+                "pass lambda *given: -scorer(*given)"
+            )
+        try:
+            inspect.signature(score).bind("estimator", "X_test", "truth")
+        except TypeError:
+            raise TypeError("score must be a function of (estimator, X_test, truth)") from None
         return ("score",)
     classifiers = [method.name for method in methods if _classifies(method.estimator)]
     if classifiers and len(classifiers) < len(methods):

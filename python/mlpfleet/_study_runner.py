@@ -3,20 +3,25 @@
 import contextlib
 import copy
 import math
+import signal
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from types import FrameType
 from typing import Any
 
 import numpy as np
+from joblib import parallel_config
 
 from . import _core
 from ._arrays import borrow
 from ._fitting import Job, results_of
 from ._fleet import job_of, joins_fleets
-from ._study_data import Method, Replication
+from ._study_data import Method, Replication, bytes_of
 from ._study_risks import Scorer
+from ._study_settings import arrays_in
 
 # A fleet is trained once its data take this much for each thread.
 _BYTES_FOR_A_THREAD = 2**25
@@ -54,7 +59,13 @@ class Runner:
         self._fleet_bytes = 0
         self._background = ThreadPoolExecutor(1)
         self._training: tuple[_Fleet, Future[dict[int, _core.TrainResult]]] | None = None
-        self._is_closed = False
+        self._is_closed = self._was_interrupted = False
+        self._hears_interrupts = (
+            threading.current_thread() is threading.main_thread()
+            and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        )
+        if self._hears_interrupts:
+            signal.signal(signal.SIGINT, self._note_interrupt)
         self._seconds_a_network = math.inf
         self._unsaved: list[_core.ComparedRun] = []
         self._last_save = time.monotonic()
@@ -74,7 +85,7 @@ class Runner:
                     job = job_of(estimator, X, y, {}, borrow)
                     job.task.check()
                     self._fleet.append((attempt, job))
-                    self._fleet_bytes += 0 if X is data.X else getattr(X, "nbytes", 0)
+                    self._fleet_bytes += 0 if X is data.X else sum(map(bytes_of, arrays_in(X)))
                 else:
                     estimator.fit(X, y)
                     self._score(attempt)
@@ -93,6 +104,8 @@ class Runner:
 
     def close(self) -> None:
         """Abandons any training, and saves the runs that are complete."""
+        if self._hears_interrupts:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
         self._is_closed = True
         self._background.shutdown()
         self._flush()
@@ -150,7 +163,9 @@ class Runner:
         )
 
     def _score(self, attempt: _Attempt) -> None:
-        risks = attempt.scorer.risks(attempt.estimator, attempt.own(attempt.data.X_test))
+        # A forest adds its trees up in the order in which its threads finish.
+        with parallel_config("sequential"):
+            risks = attempt.scorer.risks(attempt.estimator, attempt.own(attempt.data.X_test))
         if any(math.isnan(risk) for risk in risks):
             self._fail(attempt, "its risk is NaN")
         else:
@@ -166,12 +181,22 @@ class Runner:
         except Exception as error:
             self._fail(attempt, f"{type(error).__name__}: {error}")
 
+    def _note_interrupt(self, number: int, frame: FrameType | None) -> None:
+        self._was_interrupted = True
+        raise KeyboardInterrupt
+
+    def _raise_any_interrupt(self) -> None:
+        """scikit-learn's MLPs catch Ctrl-C, and would pass half a training off as a whole one."""
+        if self._was_interrupted:
+            raise KeyboardInterrupt
+
     def _fail(self, attempt: _Attempt, reason: str) -> None:
         attempt.run.failed = True
         attempt.run.error = " ".join(reason.split())[:300].encode(errors="replace").decode()
         self._record(attempt.run, [math.inf] * len(self._risk_names))
 
     def _record(self, run: _core.ComparedRun, risks: Sequence[float]) -> None:
+        self._raise_any_interrupt()
         by_name = dict(zip(self._risk_names, risks, strict=True))
         run.risks = [by_name.get(name) for name in _core.RISK_NAMES]
         self._unsaved.append(run)

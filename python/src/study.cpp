@@ -84,6 +84,8 @@ void bind_study(nb::module_& module) {
             self.store->put(runs);
           },
           without_gil)
+      .def("forget", [](const OpenStore& self,
+                        const std::vector<std::string>& methods) { self.store->forget(methods); })
       .def("publish", &OpenStore::publish)
       .def("close", [](OpenStore& self) { self.store.reset(); });
 }

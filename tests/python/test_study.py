@@ -1,3 +1,4 @@
+import contextlib
 import csv
 import itertools
 import multiprocessing
@@ -16,6 +17,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import get_scorer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
@@ -173,6 +175,45 @@ def test_extending_computes_only_what_is_new(tmp_path):
     assert len(table(tmp_path / "grown/runs.csv")) == 24
 
 
+def test_a_score_is_known_by_what_it_reads(tmp_path):
+    def run(weights, calls):
+        def score(estimator, X_test, truth):
+            calls.append(None)
+            return weights[0] * abs(estimator.coef_ - truth["beta"]).mean()
+
+        def generate(rng):
+            return *linear(rng)[:3], {"beta": np.ones(2), "f": lambda X: X.sum(axis=1)}
+
+        return study(generate, {"m": Ridge()}, replications=1, out=tmp_path, score=score)
+
+    assert run([1], []) == run([1], [None])
+    with pytest.raises(ValueError, match=r"score.weights: \(1\) against \(2\)"):
+        run([2], [])
+
+
+def test_mistakes_can_be_corrected_in_place(tmp_path):
+    with pytest.raises(ValueError, match="negative dimensions"):
+        study(linear, {"m": Ridge(solver="svdd"), "k": Ridge()}, {"p": [1, -2]}, 2, tmp_path)
+    rows = study(linear, {"m": Ridge(), "k": Ridge()}, {"p": [1, 2]}, 2, tmp_path)
+    assert not any(row["failed"] for row in rows)
+    assert "8 of 8 runs" in (tmp_path / "report.html").read_text()
+
+
+class Deaf(DummyRegressor):
+    def fit(self, X, y):
+        with contextlib.suppress(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+        return super().fit(X, y)
+
+
+def test_a_method_that_catches_ctrl_c_leaves_no_run(tmp_path):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        study(linear, {"m": Deaf()}, replications=1, out=tmp_path)
+    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+    assert not (tmp_path / "study.sqlite").exists()
+
+
 def scaled_by(factor):
     return make_pipeline(FunctionTransformer(lambda X: X * factor), MLPRegressor((4,), max_iter=5))
 
@@ -186,6 +227,7 @@ def scaled_by(factor):
         ({"methods": {"m": Ridge()}}, "sklearn.Pipeline against sklearn.Ridge"),
         ({"conditions": {"n": [40], "p": [2]}}, "conditions: n against n, p"),
         ({"generate": lambda rng, n: linear(rng, n, noise=0.11)}, "other data"),
+        ({"generate": lambda rng, n: linear(rng, n, 3), "conditions": {"n": [9]}}, "other data"),
     ],
 )
 def test_other_settings_are_refused(tmp_path, change, message):
@@ -221,6 +263,8 @@ def test_other_results_are_left_alone(tmp_path, tool):
         ({"conditions": {"method": [1]}}, "cannot be named"),
         ({"replications": 10**9}, "number of runs"),
         ({"summary": "mode"}, "summary"),
+        ({"score": get_scorer("r2")}, "rise with a better fit"),
+        ({"score": lambda y, predicted: 0}, "function of"),
         ({"generate": lambda rng: linear(rng)[:3]}, "four things"),
         ({"generate": lambda rng: (*linear(rng)[:3], [1.0])}, "X_test and truth"),
     ],

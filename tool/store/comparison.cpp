@@ -170,4 +170,12 @@ void ComparisonStore::put(std::span<const ComparedRun> runs) {
   });
 }
 
+void ComparisonStore::forget(std::span<const std::string> methods) {
+  if (!database_) return;
+  database_->transact([&](SQLite::Database& database) {
+    SQLite::Statement erase(database, "DELETE FROM runs WHERE method = ?");
+    for (const std::string& method : methods) Binder(erase).execute(method);
+  });
+}
+
 }  // namespace mlpfleet::tool

@@ -64,6 +64,8 @@ class ComparisonStore {
   /// Each returns once the change is on the disk. The first must be of an outline.
   void put(const Outline& outline);
   void put(std::span<const ComparedRun> runs);
+  /// Deletes the runs of these methods.
+  void forget(std::span<const std::string> methods);
 
  private:
   std::filesystem::path folder_;
