@@ -30,6 +30,7 @@ class SteppedNetwork {
  public:
   virtual ~SteppedNetwork() = default;
 
+  [[nodiscard]] virtual bool is_on_host() const { return false; }
   [[nodiscard]] virtual Reach reach_of(const void* /*buffer*/) const { return Reach::host; }
   virtual void predict(const float* inputs, std::size_t count, bool logarithms, float* outputs) = 0;
   /// Returns the sum of the batch's losses.

@@ -1,6 +1,7 @@
 // The one `Trainer`: its checks, its clock, and the order of its work on any backend's network.
 
 #include <algorithm>
+#include <cmath>
 #include <string>
 #include <utility>
 
@@ -28,11 +29,9 @@ class NetworkTrainer final : public Trainer {
         weights_(settings.batch_size) {}
 
   void predict(std::span<const float> inputs, std::span<float> outputs, Output kind) override {
-    require_on_host({inputs.data(), outputs.data()});
-    const std::size_t samples = count_samples(shape_, inputs, outputs);
-    require(kind == Output::values || shape_.is_classifier(),
-            "only a classifier has log-probabilities");
-    check_finite(inputs, shape_.inputs(), "prediction", "input");
+    const bool is_one_good_sample =
+        is_on_host_ && kind == Output::values && is_one_sample(inputs, outputs);
+    const std::size_t samples = is_one_good_sample ? 1 : check_prediction(inputs, outputs, kind);
     const FlushDenormals mode;
     network_->predict(inputs.data(), samples, kind == Output::log_probabilities, outputs.data());
   }
@@ -150,6 +149,30 @@ class NetworkTrainer final : public Trainer {
   }
 
  private:
+  /// The full checks would take as long as a small network does on one sample.
+  [[nodiscard]] bool is_one_sample(std::span<const float> inputs,
+                                   std::span<const float> outputs) const {
+    if (std::ssize(inputs) != shape_.widths.front() ||
+        std::ssize(outputs) != shape_.widths.back() || inputs.data() == nullptr ||
+        outputs.data() == nullptr)
+      return false;
+    bool is_finite = true;
+    for (const float input : inputs) is_finite &= std::isfinite(input);
+    return is_finite;
+  }
+
+  /// Returns the number of samples.
+  [[gnu::noinline]] std::size_t check_prediction(std::span<const float> inputs,
+                                                 std::span<const float> outputs,
+                                                 Output kind) const {
+    require_on_host({inputs.data(), outputs.data()});
+    const std::size_t samples = count_samples(shape_, inputs, outputs);
+    require(kind == Output::values || shape_.is_classifier(),
+            "only a classifier has log-probabilities");
+    check_finite(inputs, shape_.inputs(), "prediction", "input");
+    return samples;
+  }
+
   kernels::Update tick() { return clock_.tick(settings_, settings_.learning_rate); }
 
   /// Adds a gradient that was put off to the sums.
@@ -188,6 +211,7 @@ class NetworkTrainer final : public Trainer {
   }
 
   std::unique_ptr<SteppedNetwork> network_;
+  const bool is_on_host_ = network_->is_on_host();
   Shape shape_;
   TrainingSettings settings_;
   kernels::StepClock clock_;

@@ -29,6 +29,16 @@ if(MLPFLEET_ONEDNN_LIBRARY)
   message(STATUS "mlpfleet: oneDNN found")
 endif()
 
+find_package(Eigen3 CONFIG QUIET)
+if(Eigen3_FOUND)
+  target_sources(benchmarks PRIVATE eigen.cpp)
+  set_source_files_properties(eigen.cpp PROPERTIES
+    COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast;-w")
+  target_compile_definitions(benchmarks PRIVATE MLPFLEET_HAS_EIGEN)
+  target_link_libraries(benchmarks PRIVATE Eigen3::Eigen)
+  message(STATUS "mlpfleet: Eigen found")
+endif()
+
 add_executable(bench_ranks ranks.cpp)
 mlpfleet_target(bench_ranks)
 target_compile_options(bench_ranks PRIVATE -O1)

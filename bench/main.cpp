@@ -16,6 +16,9 @@ int main(int argc, char** argv) {
   }
   add_network_benchmarks();
   add_operation_benchmarks();
+#if defined(MLPFLEET_HAS_EIGEN)
+  add_eigen_benchmarks();
+#endif
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
 }

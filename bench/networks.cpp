@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "bench/peers.hpp"
 #include "bench/suites.hpp"
 #include "bench/throughput/benchmark.hpp"
 #include "kernels/random.hpp"
+#include "mlpfleet/network.hpp"
 
 namespace mlpfleet::bench {
 namespace {
@@ -41,6 +43,16 @@ void time_network(benchmark::State& state, const Contender& contender, const Wor
     predictor->predict(inputs, outputs);
     while (state.KeepRunning()) predictor->predict(inputs, outputs);
   }
+}
+
+void time_latency(benchmark::State& state, const Contender& contender, const Workload& workload) {
+  const Network network = initialise({.widths = workload.layers, .loss = Loss::squared}, 1);
+  const auto predictor = contender.backend->predictor(network.shape, network.parameters);
+  time_one_by_one(state, [&](const float* inputs) {
+    float output = 0;
+    predictor->predict({inputs, kLatencyInputs}, {&output, 1});
+    return output;
+  });
 }
 
 /// The ways to one update.
@@ -116,13 +128,23 @@ Workload random_workload(std::uint64_t key, int smallest_batch) {
     return static_cast<int>(std::lround(low * std::pow(high / low, share)));
   };
   const int inputs = between(1, 784);
-  const int width = between(4, 1024);
+  const int width = between(4, 2048);
   const int depth = between(1, 20);
   const int classes = between(2, 100);
   return rectangle(inputs, width, depth, classes, between(smallest_batch, 1024));
 }
 
 }  // namespace
+
+const float* latency_samples() {
+  static const std::vector<float> samples = [] {
+    std::vector<float> values(kLatencySamples * kLatencyInputs);
+    for (std::size_t at = 0; at < values.size(); ++at)
+      values[at] = static_cast<float>(2 * kernels::unit_interval(kernels::random_bits(1, at)) - 1);
+    return values;
+  }();
+  return samples.data();
+}
 
 void add_network_benchmarks() {
   for (const Contender& contender : contenders()) {
@@ -133,7 +155,25 @@ void add_network_benchmarks() {
     add("all_live", workload, TimedWork::step, true);
     add_own_loss(workload);
   }
-  for (std::uint64_t key = 0; key < 30; ++key) {
+  for (const auto& [width, depth, batch] : {std::tuple(400, 2, 256),
+                                            {400, 4, 2048},
+                                            {640, 3, 1024},
+                                            {1024, 2, 256},
+                                            {1024, 3, 1024},
+                                            {1500, 2, 500},
+                                            {2048, 2, 256},
+                                            {2048, 2, 2048}})
+    add("wide", rectangle(100, width, depth, 10, batch), TimedWork::step);
+  for (const int width : {16, 32, 64}) {
+    const Workload workload = rectangle(kLatencyInputs, width, 2, 1, 1);
+    for (const Contender& contender : contenders()) {
+      if (!contender.name.ends_with("+skipping")) continue;
+      benchmark::RegisterBenchmark((case_name("latency", workload) + contender.name).c_str(),
+                                   time_latency, std::cref(contender), workload)
+          ->Unit(benchmark::kMicrosecond);
+    }
+  }
+  for (std::uint64_t key = 100; key < 130; ++key) {
     add("random", random_workload(key, 16), TimedWork::step);
     add("prediction", random_workload(key, 1), TimedWork::prediction);
     add_own_loss(random_workload(key, 16));

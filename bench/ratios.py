@@ -35,12 +35,12 @@ def run(pattern: str, seconds: float, repeats: int) -> Any:
 
 def show(group: str, cases: dict[str, dict[str, Any]], context: dict[str, str]) -> None:
     ratios = defaultdict(list)
-    baseline = "step" if group == "own_loss" else BASELINE
+    baseline = {"own_loss": "step", "latency": "eigen"}.get(group, BASELINE)
     print(f"\n{group}: microseconds, speed over {baseline}'s, share of the FMA peak")
     for case, runs in cases.items():
         cells = []
         for name, best in runs.items():
-            cell = f"{name} {best['real_time']:.2f}"
+            cell = f"{name} {best['real_time']:.4g}"
             if baseline in runs and name != baseline:
                 ratios[name].append(runs[baseline]["real_time"] / best["real_time"])
                 cell += f" {ratios[name][-1]:.2f}x"

@@ -29,3 +29,7 @@ mlpfleet_instruction_set(avx512 kAvx512Kernels "x86-64 with AVX-512F" "x86_64|AM
 
 configure_file(cpu/instruction_sets.cpp.in instruction_sets.cpp @ONLY)
 target_sources(mlpfleet PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/instruction_sets.cpp)
+
+# When it allocates registers loop by loop, GCC 16 spills a vector in the innermost loop of some tiles.
+set_property(SOURCE cpu/avx512.cpp TARGET_DIRECTORY mlpfleet APPEND PROPERTY COMPILE_OPTIONS
+             $<$<CXX_COMPILER_ID:GNU>:-fira-region=one>)

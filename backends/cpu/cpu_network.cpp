@@ -43,6 +43,9 @@ class CpuNetwork final : public HostNetwork {
                kernels::head_of(shape_, shape_.quantiles.data()),
                // A term with a weight that is not finite is no zero, and cannot be left out.
                options.skip_dead_units && all_finite(request.parameters)} {
+    is_narrow_ = stack_.skip_dead_units &&
+                 *std::max_element(shape_.widths.begin() + 1, shape_.widths.end()) <=
+                     kernels_.most_units_for_one;
     lay_out_parameters(request.purpose);
     write(Array::parameters, request.parameters.data());
     if (request.purpose != Purpose::predictor) lay_out_training(request.batch_size);
@@ -106,10 +109,9 @@ class CpuNetwork final : public HostNetwork {
   }
 
   void predict(const float* inputs, std::size_t samples, bool logarithms, float* outputs) override {
-    for_each_block(samples, [&](const Pass& pass, std::size_t first, int count) {
-      kernels_.predict(stack_, pass, inputs + first * shape_.inputs(), count, logarithms,
-                       outputs + first * shape_.outputs());
-    });
+    if (samples > 1 || !is_narrow_) return predict_blocks(inputs, samples, logarithms, outputs);
+    catch_up();
+    kernels_.predict_one(stack_, inputs, logarithms, outputs);
   }
 
   float penalty_sum(const kernels::PenaltySum& terms) override {
@@ -191,17 +193,34 @@ class CpuNetwork final : public HostNetwork {
     }
   }
 
+  [[nodiscard]] int most_terms_in_strips(int samples, bool for_training) const {
+    int most = 0;
+    for (const Layer& layer : layers()) {
+      if (kernels::repays_strips(layer.outputs, layer.inputs, samples))
+        most = std::max(most, layer.inputs);
+      if (for_training && kernels::repays_strips(layer.inputs, layer.outputs, samples))
+        most = std::max(most, layer.outputs);
+    }
+    return most;
+  }
+
   /// Training keeps every layer's values. Inference alternates between two buffers.
   Pass lay_out_pass(support::Arena& arena, int samples, bool for_training) const {
     const std::ptrdiff_t stride = spread_stride(samples);
     const std::size_t layers = shape_.widths.size();
     const std::size_t rows = std::accumulate(shape_.widths.begin(), shape_.widths.end(), layers);
     const std::ptrdiff_t buffer = spread_stride(widest_) * stride;
-    const Pass pass{{stride, arena.make<std::uint32_t>(stride),
-                     arena.make<float>(shape_.outputs() * stride), arena.make<float>(stride)},
-                    arena.make<kernels::Units>(layers),
-                    arena.make<kernels::Term>(widest_),
-                    arena.make<bool>(widest_)};
+    Pass pass{{stride, arena.make<std::uint32_t>(stride),
+               arena.make<float>(shape_.outputs() * stride), arena.make<float>(stride)},
+              arena.make<kernels::Units>(layers),
+              arena.make<kernels::Term>(widest_),
+              arena.make<bool>(widest_)};
+    const int most_samples = static_cast<int>(stride);  // A pass is used again for all that fit.
+    if (const std::size_t terms = most_terms_in_strips(most_samples, for_training); terms > 0) {
+      pass.strips = arena.make<float>(terms * round_up(most_samples, kernels::kWidestStrip));
+      pass.panel_weights =
+          arena.make<float>(terms * kernels::kPanelRows * (for_training ? team_.size() : 1));
+    }
     auto* const values = arena.make<float>(for_training ? rows * stride : 2 * buffer);
     auto* const highest = arena.make<float>(rows);
     auto* const live = arena.make<int>(rows);
@@ -220,14 +239,15 @@ class CpuNetwork final : public HostNetwork {
   void lay_out_training(int batch_size) {
     const int widest = *std::max_element(shape_.widths.begin() + 1, shape_.widths.end());
     const std::ptrdiff_t stride = spread_stride(widest + kernels_.lanes);
-    training_ = {lay_out_pass(arena_, batch_size, true),
-                 team_.handle(),
-                 arena_.make<kernels::Backlog>(1),
-                 stride,
-                 arena_.make<float>(stride * team_.size() * kernels::kPanelRows),
-                 arena_.make<float>(stride * round_up(batch_size, kernels_.lanes)),
-                 arena_.make<std::int32_t>(stride),
-                 arena_.make<int>(stride)};
+    training_ = {
+        lay_out_pass(arena_, batch_size, true),
+        team_.handle(),
+        arena_.make<kernels::Backlog>(1),
+        stride,
+        arena_.make<float>(stride * team_.size() * kernels::kPanelRows),
+        arena_.make<float>((stride + kernels::kWidestStrip) * round_up(batch_size, kernels_.lanes)),
+        arena_.make<std::int32_t>(stride),
+        arena_.make<int>(stride)};
   }
 
   /// Adds the room for deltas, and all that would otherwise come with its first use.
@@ -249,6 +269,14 @@ class CpuNetwork final : public HostNetwork {
     while (std::ssize(inference_) < members) {
       inference_.push_back(lay_out_pass(inference_arena_, samples, false));
     }
+  }
+
+  [[gnu::noinline]] void predict_blocks(const float* inputs, std::size_t samples, bool logarithms,
+                                        float* outputs) {
+    for_each_block(samples, [&](const Pass& pass, std::size_t first, int count) {
+      kernels_.predict(stack_, pass, inputs + first * shape_.inputs(), count, logarithms,
+                       outputs + first * shape_.outputs());
+    });
   }
 
   /// Calls `body(pass, first, count)` for each block of samples, each thread with its own pass.
@@ -278,6 +306,7 @@ class CpuNetwork final : public HostNetwork {
   Shape shape_;
   int widest_;
   bool defers_;
+  bool is_narrow_ = false;  ///< Whether `predict_one` serves it.
   ThreadTeam team_;
   support::Arena arena_;
   kernels::LayerStack stack_;

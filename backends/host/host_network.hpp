@@ -22,6 +22,8 @@ struct NetworkRequest {
 /// All that a CPU backend and the OpenBLAS baseline do not share.
 class HostNetwork : public SteppedNetwork {
  public:
+  [[nodiscard]] bool is_on_host() const final { return true; }
+
   // What a whole training needs besides steps.
   virtual float loss_sum(const DataView& data) = 0;
   virtual float penalty_sum(const kernels::PenaltySum& terms) = 0;

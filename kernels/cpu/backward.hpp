@@ -11,6 +11,7 @@
 #include "kernels/cpu/dot_product.hpp"
 #include "kernels/cpu/panels.hpp"
 #include "kernels/cpu/product.hpp"
+#include "kernels/cpu/strips.hpp"
 #include "kernels/cpu/transpose.hpp"
 #include "kernels/cpu/update_row.hpp"
 #include "kernels/cpu/workspace.hpp"
@@ -129,11 +130,28 @@ template <Lanes V>
   for (index = 0; index < weight_rows; ++index) ++layer.steps_applied[rows.rows[index]];
 }
 
+/// Puts the outputs in the lanes: as [sample][output], or each block of samples in strips.
+template <Lanes V>
+void transpose_deltas(RowList deltas, int count, bool in_strips, const TrainingPass& pass) {
+  const int columns = in_strips ? kStripColumns<V> : deltas.count;
+  const int block_size = in_strips ? kSumBlock : count;
+  float* to = pass.transposed;
+  for (int block = 0; block < count; block += block_size) {
+    const int samples = smaller(block_size, count - block);
+    for (int first = 0; first < deltas.count; first += columns, to += samples * columns) {
+      transpose<V>([&](int row) { return deltas[first + row] + block; },
+                   smaller(columns, deltas.count - first),
+                   in_strips ? samples : round_up(samples, V::kWidth), to,
+                   in_strips ? columns : pass.gradient_stride);
+    }
+  }
+}
+
 /// The gradients of a panel's weights, for the live outputs side by side.
 template <Lanes V>
 MLPFLEET_INLINE StridedRows weight_gradients(RowList panel, RowList deltas, int count,
-                                             bool in_sequence, const TrainingPass& pass,
-                                             int member) {
+                                             bool in_sequence, bool in_strips,
+                                             const TrainingPass& pass, int member) {
   const std::ptrdiff_t stride = pass.gradient_stride;
   float* const gradients = pass.gradients + member * kPanelRows * stride;
   if (!in_sequence) {
@@ -142,13 +160,14 @@ MLPFLEET_INLINE StridedRows weight_gradients(RowList panel, RowList deltas, int 
   }
   for (int block = 0; block < count; block += kSumBlock) {
     const WeightGradientProduct<V> product{
-        .terms = {{1, stride}, smaller(kSumBlock, count - block)},
-        .vectors = pass.transposed + block * stride,
+        .terms = {{1, in_strips ? kStripColumns<V> : stride}, smaller(kSumBlock, count - block)},
+        .vectors = pass.transposed +
+                   block * (in_strips ? round_up(deltas.count, kStripColumns<V>) : stride),
         .inputs = panel,
         .first_sample = block,
         .results = gradients,
         .stride = stride};
-    multiply<V>(product, panel.count, 0, round_up(deltas.count, V::kWidth));
+    multiply_all<V>(product, panel.count, round_up(deltas.count, V::kWidth), in_strips);
   }
   return {gradients, stride};
 }
@@ -180,30 +199,31 @@ void backward_layer(const LayerStack& stack, int index, const TrainingPass& pass
 
   const bool has_gradients = plan.parameters != GradientUse::none;
   const bool in_sequence = sums_in_sequence(layer.inputs, layer.outputs, count);
-  if (has_gradients && in_sequence) {
-    transpose<V>([&](int row) { return deltas[row]; }, deltas.count, samples, pass.transposed,
-                 pass.gradient_stride);
-  }
-  for (int i = 0; i < deltas.count; ++i) pass.terms[i] = {deltas.rows[i], deltas.rows[i] * stride};
+  const bool in_strips = repays_strips(inputs.live_count, deltas.count, samples);
+  if (has_gradients && in_sequence) transpose_deltas<V>(deltas, count, in_strips, pass);
+  if (in_strips && plan.passes_through(index))
+    copy_to_strips<V>(pass.team, deltas, samples, pass.strips);
+  for (int i = 0; i < deltas.count; ++i)
+    pass.terms[i] = {deltas.rows[i], in_strips ? i * kStripColumns<V> : deltas.rows[i] * stride};
   if (has_gradients) plan_spread<V>(layer, outputs, pass);
 
   const auto compute_panel = [&](int first, int rows, int member) {
     const RowList panel{inputs.values, stride, inputs.live + first, rows};
     StridedRows packed{};
     if (has_gradients)
-      packed = weight_gradients<V>(panel, deltas, count, in_sequence, pass, member);
+      packed = weight_gradients<V>(panel, deltas, count, in_sequence, in_strips, pass, member);
     if (plan.passes_through(index)) {
       const int units = smaller(rows, inputs.live_count - first);
       if (!plan.is_whole_step())
         copy_gates<V>({panel.matrix, stride, panel.rows, units}, index > 0, samples, inputs.deltas);
       const InputGradientProduct<V> product{.terms = {pass.terms, deltas.count},
-                                            .vectors = deltas.matrix,
+                                            .vectors = in_strips ? pass.strips : deltas.matrix,
                                             .weights = layer.row(0),
                                             .weight_stride = layer.stride,
                                             .units = panel.rows,
                                             .values = inputs.*deltas_of,
                                             .stride = stride};
-      multiply<V>(product, units, 0, samples);
+      multiply_all<V>(product, units, samples, in_strips);
     }
     if (plan.parameters == GradientUse::update) update_panel<V>(layer, panel, packed, pass, update);
     if (plan.parameters == GradientUse::accumulate) accumulate_panel<V>(layer, panel, packed, pass);

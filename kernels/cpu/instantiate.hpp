@@ -4,6 +4,7 @@
 
 #include "kernels/cpu/kernel_table.hpp"
 #include "kernels/cpu/network.hpp"
+#include "kernels/cpu/one_sample.hpp"
 #include "kernels/cpu/operations.hpp"
 #include "kernels/cpu/update_row.hpp"
 
@@ -29,11 +30,13 @@ double peak_flops(std::int64_t rounds) {
 template <Lanes V>
 consteval KernelTable instantiate() {
   return {.lanes = V::kWidth,
+          .most_units_for_one = kMostUnitsForOne<V>,
           .training_forward = training_forward<V>,
           .backward = backward<V>,
           .clear_backlog = clear_backlog<V>,
           .evaluate = evaluate<V>,
           .predict = predict<V>,
+          .predict_one = predict_one<V>,
           .penalty_sum = penalty_sum<V>,
           .dense_forward = dense_forward<V>,
           .dense_backward = dense_backward<V>,

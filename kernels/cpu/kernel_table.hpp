@@ -14,16 +14,18 @@ namespace mlpfleet::kernels {
 /// The kernels of one instruction set. They check no arguments, and expect denormals flushed.
 struct KernelTable {
   int lanes;
+  int most_units_for_one;  ///< In a layer, for `predict_one`.
 
   /// The two halves of a training step, with `batch_loss` or the caller's gradient between them.
   float* (*training_forward)(const LayerStack&, TrainingPass&, const DataView&, const Batch&);
   void (*backward)(const LayerStack&, TrainingPass&, int count, BackwardPlan, const Update&);
-  /// Brings dormant weights up to date. The next three need that done.
+  /// Brings dormant weights up to date. The next four need that done.
   void (*clear_backlog)(const LayerStack&, TrainingPass&);
   /// The sum of the batch's losses.
   float (*evaluate)(const LayerStack&, const Pass&, const DataView&, const Batch&);
   void (*predict)(const LayerStack&, const Pass&, const float* inputs, int count, bool logarithms,
                   float* outputs);
+  void (*predict_one)(const LayerStack&, const float* inputs, bool logarithms, float* outputs);
   float (*penalty_sum)(const LayerStack&, const TrainingPass&, PenaltySum);
 
   void (*dense_forward)(const DenseForward&);

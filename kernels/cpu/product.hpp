@@ -56,6 +56,9 @@ struct Stretch {
   int begin;
   int end;
   float* carried;
+  /// Each term asks the cache for what lies here, and moves on by so many bytes.
+  const char* ahead;
+  std::ptrdiff_t ahead_step;
 };
 
 /// Hides where a pointer came from. The compiler then keeps it in one register, and does not derive
@@ -176,7 +179,11 @@ MLPFLEET_INLINE void multiply_tile(const Product& product, const TileRows<Produc
     } else {
       for_each_sum([&](V& sum, int r, int at) { sum = V::load(carried(r, at)); });
     }
-    product.terms.for_each(part.begin, part.end, add);
+    product.terms.for_each(part.begin, part.end, [&](Term term) __attribute__((always_inline)) {
+      __builtin_prefetch(part.ahead, 0, 2);
+      part.ahead += part.ahead_step;
+      add(term);
+    });
     if (part.end == product.terms.count) {
       for_each_sum(finish);
     } else {
@@ -219,13 +226,19 @@ template <Lanes V, int Rows, int MostColumns, class Product, class Part>
   multiply_columns<V, tile_columns<V>(Rows, MostColumns)>(product, rows, begin, end, part);
 }
 
+/// The columns that take a stretch of the terms together.
+template <Lanes V>
+inline constexpr int kStripColumns = larger(32, V::kTileColumns* V::kWidth);
+
 /// Computes at most `kPanelRows` rows, and columns [begin, end), which must be whole vectors. The
 /// vectors go in blocks that fit the L1 cache, where all the rows' tiles then find them: many
-/// columns of few terms, or one tile's columns of a stretch of the terms.
+/// columns of few terms, or one tile's columns of a stretch of the terms. If the vectors
+/// are one strip of strips.hpp, each stretch fetches the next.
 template <Lanes V, int MostColumns = 8, class Product>
-MLPFLEET_INLINE void multiply(const Product& product, int rows, int begin, int end) {
+MLPFLEET_INLINE void multiply(const Product& product, int rows, int begin, int end,
+                              bool is_strip = false) {
   constexpr int kBlockFloats = 4096;
-  constexpr int kNarrowestSpan = larger(32, V::kTileColumns * V::kWidth);
+  constexpr int kNarrowestSpan = kStripColumns<V>;
   constexpr int kLongestStretch = 96;
   const int terms = product.terms.count;
   const EvenSplit tiles(rows, V::kTileRows);
@@ -246,11 +259,19 @@ MLPFLEET_INLINE void multiply(const Product& product, int rows, int begin, int e
 
   alignas(64) float carried[kPanelRows * kNarrowestSpan];
   const EvenSplit stretches(terms, kLongestStretch);
+  constexpr int kTermBytes = kNarrowestSpan * sizeof(float);
+  constexpr int kPasses = kNarrowestSpan / (V::kTileColumns * V::kWidth);
+  const int step = is_strip ? divide_up(kTermBytes, kPasses * tiles.pieces) : 0;
+  const auto* const strip = reinterpret_cast<const char*>(product.vectors + begin);
   for (int column = begin; column < end; column += kNarrowestSpan) {
     for (int piece = 0; piece < stretches.pieces; ++piece) {
       for (int tile = 0; tile < tiles.pieces; ++tile) {
         const Stretch stretch{stretches.begin(piece), stretches.begin(piece + 1),
-                              carried + tiles.begin(tile) * kNarrowestSpan};
+                              carried + tiles.begin(tile) * kNarrowestSpan,
+                              strip + (is_strip ? stretches.begin(piece + 1) * kTermBytes +
+                                                      tile * kPasses * stretches.size * step
+                                                : 0),
+                              step};
         // Of two or more even tiles, none is under half the full height.
         with_constant<V::kTileRows, (V::kTileRows + 1) / 2>(tiles.length(tile), [&](auto height) {
           multiply_rows<V, height.value, MostColumns>(

@@ -19,6 +19,15 @@ inline constexpr int kMaxBacklog = 1024;
 /// From this many outputs on, a row of weights spans several cache lines.
 inline constexpr int kLongRow = 128;
 
+/// Of any instruction set; see strips.hpp.
+inline constexpr int kWidestStrip = 64;
+
+/// Whether a product repays copying its vectors into strips. More of any size never undoes it.
+MLPFLEET_INLINE constexpr bool repays_strips(int rows, int terms, int columns) {
+  return rows >= 4 * kPanelRows && terms >= 128 && columns >= 128 &&
+         std::int64_t{terms} * columns >= 50'000;
+}
+
 /// An odd number of cache lines, so that the rows of a column spread over all cache sets.
 MLPFLEET_INLINE constexpr int spread_stride(int floats) { return (divide_up(floats, 16) | 1) * 16; }
 
@@ -102,6 +111,9 @@ struct Pass {
   Units* units;  ///< The inputs, then one per layer.
   Term* terms;   ///< [widest]
   bool* fired;   ///< [widest]: whether each computed unit of a layer was above 0 on some sample.
+  // These are null unless some layer `repays_strips`.
+  float* strips;         ///< [widest][samples, in whole strips]
+  float* panel_weights;  ///< [team size][widest][kPanelRows]
 };
 
 struct TrainingPass : Pass {
@@ -109,7 +121,7 @@ struct TrainingPass : Pass {
   Backlog* backlog;
   std::ptrdiff_t gradient_stride;  ///< Longer than the widest layer by at least one vector.
   float* gradients;                ///< [team size][kPanelRows][gradient_stride]
-  float* transposed;               ///< [batch, padded][gradient_stride]
+  float* transposed;               ///< [batch, padded][gradient_stride, in whole strips]
   std::int32_t* spread_sources;    ///< [widest, padded]
   int* spread_starts;              ///< [vectors in the widest layer]
 };

@@ -6,6 +6,7 @@
 
 #include "backends/cpu/processor.hpp"
 #include "tests/helpers/problems.hpp"
+#include "tests/helpers/reference.hpp"
 
 namespace mlpfleet::testing {
 namespace {
@@ -42,6 +43,25 @@ TEST(Threads, ALoneLargeNetworkSharesThemWithTheSameBits) {
   const auto alone = bits_of(fit_one(*make_backend(name, {.threads = 1}), job));
   for (const int threads : {2, 3}) {
     EXPECT_TRUE(bits_of(fit_one(*make_backend(name, {.threads = threads}), job)) == alone);
+  }
+}
+
+TEST(Strips, ALargeLayerGivesTheGradientOfFloat64AndThePredictionsOfSmallBatches) {
+  for (const bool dead_units : {false, true}) {
+    Job job = make_job({{5, 330, 317, 3}, 299, 299, Targets::labels, 1, dead_units});
+    job.settings.beta1 = job.settings.l1 = 0;  // The first moment is then the gradient.
+    Doubles expected;
+    reference_loss(job.shape, widen(job.parameters), job.training, &expected);
+    for (const BackendStatus& status : list_backends()) {
+      if (!status.usable || status.baseline || status.name == "portable") continue;
+      const auto backend = make_backend(status.name, {.threads = dead_units ? 3 : 1});
+      const auto trainer = backend->trainer(job.shape, job.parameters, job.settings);
+      const std::vector<float> all = predict_all(*trainer, job.shape, job.training);
+      EXPECT_EQ(bits_of(predict_all(*trainer, job.shape, slice(job.shape, job.training, 0, 100))),
+                bits_of(std::span(all).first(300)));
+      trainer->step(job.training);
+      EXPECT_LT(largest_error(trainer->state().first_moment, expected), 3e-6) << status.name;
+    }
   }
 }
 

@@ -172,6 +172,23 @@ TEST_P(Contract, PredictionMatchesFloat64) {
   }
 }
 
+TEST_P(OwnContract, OneSampleOfANarrowNetworkGivesTheBitsOfMany) {
+  for (const Targets targets : {Targets::labels, Targets::huber, Targets::quantiles}) {
+    for (const int width : {1, 8, 16, 17, 33, 63, 64, 65}) {
+      const Job job = make_job({{70, width, width, 6}, 8, 8, targets, 1, width % 2 == 1});
+      const auto predictor = backend->predictor(job.shape, job.parameters);
+      std::vector<float> singly;
+      for (std::size_t sample = 0; sample < 8; ++sample) {
+        for (const float output :
+             predict_all(*predictor, job.shape, slice(job.shape, job.training, sample, 1)))
+          singly.push_back(output);
+      }
+      EXPECT_EQ(bits_of(singly), bits_of(predict_all(*predictor, job.shape, job.training)))
+          << width;
+    }
+  }
+}
+
 TEST_P(OwnContract, APredictionDoesNotDependOnTheOtherSamples) {
   const Job job =
       make_job({{20, 7, GetParam().slow ? 140 : 260, 3}, 40, 40, Targets::labels, 1, true});
