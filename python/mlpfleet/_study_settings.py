@@ -68,11 +68,7 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
 def _values_read_by(function: FunctionType) -> dict[Any, Any]:
     """Leaves out what it may write to, such as a counter or a log."""
     code = function.__code__
-    steps = [
-        (step.opname, step.argval)
-        for step in _instructions(code)
-        if isinstance(step.argval, str | None)
-    ]
+    steps = [(step.opname, str(step.argval)) for step in _instructions(code)]
     cells = (cell.cell_contents for cell in function.__closure__ or ())
     values = dict(zip(code.co_freevars, cells, strict=True))
     values |= {

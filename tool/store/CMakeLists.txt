@@ -1,5 +1,8 @@
-find_package(SQLiteCpp REQUIRED)
 find_package(nlohmann_json REQUIRED)
+# SQLiteCpp's own files use a name that CMake has deprecated.
+find_package(SQLite3 REQUIRED)
+set_target_properties(SQLite::SQLite3 PROPERTIES DEPRECATION "")
+find_package(SQLiteCpp REQUIRED)
 
 mlpfleet_module(tool_store
   SOURCES comparison.cpp database.cpp folder_lock.cpp outputs.cpp recovery.cpp results.cpp database_copy.cpp store.cpp
