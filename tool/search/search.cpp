@@ -40,13 +40,16 @@ sim::Design with_own_streams(sim::Design design) {
   return design;
 }
 
-/// Trials `first` to `end - 1` of one search. Those of a round are proposed before any has a score.
-std::vector<Trial> propose_round(const sim::Design& design, const Trials& trials, TrialKey key,
-                                 int first, int end) {
+/// Extends the history of one search to `end` trials. Those of a round are proposed before any has
+/// a score.
+void propose_round(const sim::Design& design, const Trials& trials, TrialKey key, int end,
+                   std::vector<Trial>& history) {
   const std::uint64_t stream =
       sim::stream_key(design.seed, key.scenario, key.n, 0, sim::Role::search);
-  std::vector<Trial> history;
-  for (key.trial = 0; key.trial < first; ++key.trial) history.push_back(trials.at(key).trial);
+  const int first = static_cast<int>(history.size());
+  const int last_round = std::max<int>(kRandomTrials, design.search.batch);
+  for (key.trial = std::max(first - last_round, 0); key.trial < first; ++key.trial)
+    history[key.trial] = trials.at(key).trial;
   for (; key.trial < end; ++key.trial) {
     const auto finished = trials.find(key);
     history.push_back({finished != trials.end()
@@ -54,7 +57,6 @@ std::vector<Trial> propose_round(const sim::Design& design, const Trials& trials
                            : propose_trial(searched_ranges(design.search), history, stream),
                        std::numeric_limits<double>::infinity()});
   }
-  return history;
 }
 
 }  // namespace
@@ -78,6 +80,7 @@ Search::Search(const sim::Design& design)
 void Search::run(const Backend& backend, Trials& trials, const OnTrial& on_trial,
                  const std::stop_token& stop) const {
   double cost_done = 0;
+  std::vector<std::vector<Trial>> histories(plan_.cells.size());
   for (int first = 0, end = 0; first < design_.search.trials && !stop.stop_requested();
        first = end) {
     end = std::min(design_.search.trials,
@@ -92,8 +95,8 @@ void Search::run(const Backend& backend, Trials& trials, const OnTrial& on_trial
     double cost_ahead = 0;
     for (const sim::Cell& search : plan_.cells) {
       const sim::ScenarioDescription& scenario = design_.scenarios[search.scenario];
-      const std::vector<Trial> history =
-          propose_round(design_, trials, {scenario.name, search.n}, first, end);
+      std::vector<Trial>& history = histories[&search - plan_.cells.data()];
+      propose_round(design_, trials, {scenario.name, search.n}, end, history);
       for (int trial = first; trial < end; ++trial) {
         const sim::Settings settings = with_trial(design_.settings, history[trial].values);
         const sim::Recipe recipe = sim::make_recipe(settings, scenario, search.n);

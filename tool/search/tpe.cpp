@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <ranges>
+#include <utility>
 
 #include "sim/formula/elementary.hpp"
 #include "sim/scenario/noise.hpp"
@@ -14,6 +15,8 @@ namespace {
 constexpr int kCandidates = 24;
 constexpr std::size_t kMostGoodTrials = 25;
 constexpr std::size_t kUnfadedPoints = 25;
+/// Older trials count only if they are good, so that a proposal costs the same in a long search.
+constexpr std::size_t kRememberedTrials = 300;
 
 /// Gaussians on [0, 1]: one for each point, and a wide one for the prior.
 class ParzenMixture {
@@ -77,16 +80,14 @@ class ParzenMixture {
   double total_weight_ = 0;
 };
 
-std::vector<bool> good_trials(std::span<const Trial> history) {
-  std::vector<std::size_t> order(history.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
-    return history[a].score < history[b].score;
-  });
+/// Their places in the history, rising.
+std::vector<std::size_t> good_trials(std::span<const Trial> history) {
   const auto count =
       static_cast<std::size_t>(std::ceil(std::sqrt(static_cast<double>(history.size())) / 4));
-  std::vector<bool> good(history.size());
-  for (std::size_t i = 0; i < std::min(count, kMostGoodTrials); ++i) good[order[i]] = true;
+  std::vector<std::size_t> good(std::min(count, kMostGoodTrials));
+  const auto rank = [&](std::size_t trial) { return std::pair(history[trial].score, trial); };
+  std::ranges::partial_sort_copy(std::views::iota(0UZ, history.size()), good, {}, rank, rank);
+  std::ranges::sort(good);
   return good;
 }
 
@@ -108,15 +109,20 @@ double most_promising(const ParzenMixture& good, const ParzenMixture& bad, std::
 std::vector<double> propose_trial(std::span<const SearchRange> ranges,
                                   std::span<const Trial> history, std::uint64_t key) {
   const std::uint64_t trial_key = kernels::random_bits(key, history.size());
-  const std::vector<bool> is_good = good_trials(history);
+  const std::vector<std::size_t> best = good_trials(history);
   std::vector<double> values;
   for (std::size_t j = 0; j < ranges.size(); ++j) {
     const auto [low, high] = ranges[j];
     double position = sim::uniform_at(trial_key, j);
     if (history.size() >= kRandomTrials && low < high) {
       std::vector<double> good, bad;
-      for (std::size_t i = 0; i < history.size(); ++i) {
-        (is_good[i] ? good : bad).push_back((history[i].values[j] - low) / (high - low));
+      const auto place_of = [&](std::size_t trial) {
+        return (history[trial].values[j] - low) / (high - low);
+      };
+      for (const std::size_t trial : best) good.push_back(place_of(trial));
+      for (std::size_t trial = history.size() - std::min(history.size(), kRememberedTrials);
+           trial < history.size(); ++trial) {
+        if (!std::ranges::binary_search(best, trial)) bad.push_back(place_of(trial));
       }
       position = most_promising(ParzenMixture(good), ParzenMixture(bad),
                                 kernels::random_bits(trial_key, j));
