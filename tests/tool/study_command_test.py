@@ -139,7 +139,7 @@ class Usage(Case):
         ]:
             self.assertIn(words, self.run_to_end(*self.study("out", *arguments), status=2))
         plan = self.run_to_end(*self.study("out", "--dry-run"))
-        self.assertRegex(plan, r"512 +30 +16 x 3 +610 (?s:.*)60 runs(?s:.*)time(?s:.*)memory")
+        self.assertRegex(plan, r"512 +30 +16 x 3 +610 (?s:.*)60 runs(?s:.*)memory(?s:.*)time")
         self.assertFalse((self.folder / "out").exists())
 
     def test_numbers_in_options_are_decimal(self):

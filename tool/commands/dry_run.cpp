@@ -58,6 +58,8 @@ void print_cells(const sim::Plan& plan, const std::vector<sim::Task>& tasks) {
 
 void print_estimates(const sim::Plan& plan, const Backend& backend,
                      const std::vector<sim::Task>& tasks, bool skips, const std::stop_token& stop) {
+  fmt::print("Estimated memory: {:.0f} MB.\n", estimate_bytes(plan, backend.threads()) / 1e6);
+  std::fflush(stdout);
   const std::vector<TimeRange> ranges = estimate_seconds(plan, backend, stop);
   if (stop.stop_requested()) return;
   const auto wall_time = [&](double TimeRange::* bound) {
@@ -65,15 +67,14 @@ void print_estimates(const sim::Plan& plan, const Backend& backend,
     for (const sim::Task& task : tasks) total += ranges[task.cell].*bound * task.networks;
     return std::max(total / backend.threads(), ranges[tasks.front().cell].*bound);
   };
-  const double sparse = wall_time(&TimeRange::sparse);
-  const double dense = wall_time(&TimeRange::dense);
-  const std::string time =
-      skips && dense > 1.5 * sparse
-          ? fmt::format("{} if the penalty kills most units, {} if it kills few",
-                        format_duration(sparse), format_duration(dense))
-          : format_duration(dense);
-  fmt::print("Estimated time on {}: {}.\nEstimated memory: {:.0f} MB.\n", describe(backend), time,
-             estimate_bytes(plan, backend.threads()) / 1e6);
+  const double least = wall_time(&TimeRange::least);
+  const double most = wall_time(&TimeRange::most);
+  fmt::print(
+      "Estimated time on {}: {}.\n", describe(backend),
+      skips && most > 1.5 * least
+          ? fmt::format("{} if networks stop early and the penalty kills most units, or else {}",
+                        format_duration(least), format_duration(most))
+          : format_duration(most));
 }
 
 }  // namespace
@@ -103,8 +104,6 @@ void print_dry_run(const Assignment& assignment, sim::Shard shard, bool skips,
   fmt::print("\n{} runs to compute, with {} networks{}; {} holds {}.\n", tasks.size(), networks,
              retrains ? " before retraining" : "", folder.string(), stored.runs.size());
   if (tasks.empty()) return;
-  std::fflush(stdout);
-
   print_estimates(plan, *backend, tasks, skips && baseline_name(*backend).empty(), stop);
 }
 

@@ -9,8 +9,8 @@ namespace mlpfleet::tool {
 
 /// What one network takes while all threads are busy.
 struct TimeRange {
-  double sparse = 0;  ///< If a sample costs no more than in the smaller network that was timed.
-  double dense = 0;   ///< If its cost grows with the network's dense arithmetic.
+  double least = 0;  ///< If it stops early, and the penalty kills most of its units.
+  double most = 0;
 };
 
 /// For each of the plan's cells. Times each variant's smallest cells, for a few seconds in all.
