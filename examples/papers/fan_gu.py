@@ -65,7 +65,7 @@ mlpfleet.study(
         "vanilla": network_on(slice(FACTORS + COMPONENTS, None)),
     },
     conditions={"p": [100, 1000]},
-    replications=40 if FULL else 2,
+    replications=100 if FULL else 2,
     out=out,
 )
 print(f"The report is {out}/report.html")

@@ -10,3 +10,5 @@ mlpfleet_module(tool_store
   LIBRARIES sim_study SQLiteCpp)
 target_link_libraries(tool_store PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(tool_store PRIVATE MLPFLEET_VERSION="${PROJECT_VERSION}")
+# The JSON library is slow to optimise, and this file runs for milliseconds.
+set_source_files_properties(comparison.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
