@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Runs groups of the benchmarks on one thread, and prints each contender's speed over OpenBLAS's.
 
-The groups are thesis, all_live, random, prediction, single, widths, batches, dense_forward,
+The groups are thesis, all_live, random, wide, prediction, single, widths, batches, dense_forward,
 dense_backward, softmax_cross_entropy and adam. The group own_loss compares forward, backward and
-apply with one step.
+apply with one step, and latency compares one sample with fixed-size Eigen code.
 """
 
 import argparse
@@ -31,6 +31,16 @@ def run(pattern: str, seconds: float, repeats: int) -> Any:
     ]
     environment["OMP_NUM_THREADS"] = "1"
     return json.loads(subprocess.check_output([PROGRAM, *arguments], env=environment))
+
+
+def fastest_runs(report: Any) -> dict[str, dict[str, dict[str, Any]]]:
+    """By group, case and contender."""
+    groups: dict[str, dict[str, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
+    repeats = [entry for entry in report["benchmarks"] if entry["run_type"] == "iteration"]
+    for entry in sorted(repeats, key=lambda entry: (entry["family_index"], entry["real_time"])):
+        group, case, name = entry["name"].split("/")
+        groups[group][case].setdefault(name, entry)
+    return groups
 
 
 def show(group: str, cases: dict[str, dict[str, Any]], context: dict[str, str]) -> None:
@@ -63,13 +73,8 @@ def main() -> None:
     pattern = f"^({'|'.join(options.groups)})/.*/({options.only})$"
     report = run(pattern, options.seconds, options.repeats)
 
-    groups: dict[str, dict[str, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
-    repeats = [entry for entry in report["benchmarks"] if entry["run_type"] == "iteration"]
-    for entry in sorted(repeats, key=lambda entry: (entry["family_index"], entry["real_time"])):
-        group, case, name = entry["name"].split("/")
-        groups[group][case].setdefault(name, entry)
     print(report["context"].get(BASELINE, f"{BASELINE} cannot run here"))
-    for group, cases in groups.items():
+    for group, cases in fastest_runs(report).items():
         show(group, cases, report["context"])
 
 
