@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints every ratio that has a target, and exits with 1 if one misses it. It takes ten minutes.
+"""Prints every ratio that has a target, and exits with 1 if one misses it. It takes 20 minutes.
 
 Run ./run test first. Rows for oneDNN and Eigen need libdnnl-dev and libeigen3-dev.
 """
