@@ -8,7 +8,7 @@ macro(mlpfleet_instruction_set name table needs processors)
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "${processors}")
     target_sources(mlpfleet PRIVATE cpu/${name}.cpp)
     if(MLPFLEET_SANITIZE MATCHES address)
-      # On the unrolled tiles these checks triple the compile time. ASan still sees every bad address.
+      # On the unrolled tiles these checks triple the compile time. ASan still checks the bounds.
       set_property(SOURCE cpu/${name}.cpp TARGET_DIRECTORY mlpfleet APPEND PROPERTY COMPILE_OPTIONS
                    -fno-sanitize-address-use-after-scope -fno-sanitize=null,alignment,pointer-overflow,object-size)
     endif()

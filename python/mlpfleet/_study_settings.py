@@ -5,6 +5,7 @@ import functools
 import hashlib
 import itertools
 import json
+import zlib
 from collections.abc import Iterator, Mapping
 from numbers import Number, Real
 from types import CodeType, FunctionType
@@ -166,13 +167,14 @@ def sketch(*data: Any) -> str:
     A checksum would tell two machines apart by the last bits of their matrix products.
     """
     figures = []
-    for array in itertools.islice(arrays_in(data), _MOST_SKETCHED):
+    arrays = (itertools.islice(arrays_in(part), _MOST_SKETCHED) for part in data)
+    for array in itertools.chain.from_iterable(arrays):
         array = array.select_dtypes("number") if hasattr(array, "select_dtypes") else array
         values = np.ravel(array.tocsr().data if hasattr(array, "tocsr") else array)
         if values.dtype.kind not in "biuf":
             values = np.array(
                 [
-                    len(x) if isinstance(x, str) else x
+                    zlib.crc32(ascii(str(x)).encode()) if isinstance(x, str) else x
                     for x in values[:_MOST_VALUES]
                     if isinstance(x, str | Real)
                 ],

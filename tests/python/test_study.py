@@ -214,6 +214,19 @@ def test_a_method_that_catches_ctrl_c_leaves_no_run(tmp_path):
     assert not (tmp_path / "study.sqlite").exists()
 
 
+@pytest.mark.parametrize("labels", [[0, 1], ["a", "b"]])
+def test_other_labels_beside_a_list_of_rows_are_refused(tmp_path, labels):
+    def run(y):
+        def generate(rng):
+            return [[0.0]] * 40, y, [[0.0]], [0.5]
+
+        return study(generate, {"m": DummyClassifier()}, replications=1, out=tmp_path)
+
+    assert run(labels * 20) == run(labels * 20)
+    with pytest.raises(ValueError, match="other data"):
+        run(labels[:1] * 39 + labels[1:])
+
+
 def scaled_by(factor):
     return make_pipeline(FunctionTransformer(lambda X: X * factor), MLPRegressor((4,), max_iter=5))
 
